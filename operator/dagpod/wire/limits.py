@@ -1,0 +1,12 @@
+"""Sizes above which input is refused."""
+
+KIB = 1024
+MIB = 1024 * KIB
+
+TASKS_PER_DAG = 5_000
+INSTANCES_PER_RUN = 10_000
+ID_LENGTH = 250
+BUNDLE_BYTES = 32 * MIB
+XCOM_BYTES = 64 * MIB
+CONF_BYTES = 128 * KIB
+LOG_BYTES = 256 * MIB
