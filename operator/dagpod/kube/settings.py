@@ -1,0 +1,86 @@
+"""The operator's configuration: one file that the chart mounts, and the environment for what is secret."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Literal, Self
+
+import yaml
+from pydantic import Field, SecretStr, model_validator
+from sqlalchemy import make_url
+
+from dagpod.model.base import Count, Model, Positive, Seconds
+from dagpod.model.pod import PodSettings
+
+DEFAULT_FILE = "/etc/dagpod/config.yaml"
+
+
+class Images(Model):
+    """What a task runs in unless it names an image."""
+
+    bash: str
+    python: str
+
+
+class Allow(Model):
+    """What a Workflow may ask for beyond a Pod that meets the `restricted` level and has no API token."""
+
+    service_accounts: list[str] = []
+    """Service accounts that tasks may name. `*` stands for all."""
+    unrestricted_pods: bool = False
+    """Leave it to each namespace's own Pod Security level to judge a task's Pod."""
+
+
+class Keep(Model):
+    """How long and how many finished objects stay in Kubernetes. Their records stay in the database."""
+
+    pod_seconds: Seconds = 3600
+    pods: Count = 200
+    """Over all namespaces."""
+    run_seconds: Seconds = 7 * 86_400
+    runs: Count = 20
+    """For each Workflow."""
+
+
+class Settings(Model):
+    namespace: str
+    """The operator's own."""
+    database_url: SecretStr
+    watch_namespaces: list[str] = Field(default=["default"], min_length=1)
+    url: str
+    """Where task Pods reach the operator."""
+    port: int = 8080
+    log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
+    images: Images
+    pod: PodSettings = Field(default_factory=PodSettings)
+    """For every task Pod, under the settings of its Workflow."""
+    allow: Allow = Field(default_factory=Allow)
+    max_active_tasks: Positive = 128
+    """Over all Workflows."""
+    start_timeout_seconds: Seconds = 600
+    """How long a Pod may take to be scheduled and started."""
+    start_grace_seconds: Seconds = 30
+    """How long an image, a Secret or a ConfigMap may be unavailable."""
+    keep: Keep = Field(default_factory=Keep)
+
+    @model_validator(mode="after")
+    def _does_not_watch_itself(self) -> Self:
+        if self.namespace in self.watch_namespaces:
+            raise ValueError(
+                f"watchNamespaces holds the operator's own namespace {self.namespace!r}, "
+                "where a task could mount the database's password"
+            )
+        return self
+
+    @property
+    def audience(self) -> str:
+        """Of task Pods' tokens. The API server does not accept it, and neither does another release."""
+        return f"dagpod.dev/{self.namespace}"
+
+
+def load(environ: Mapping[str, str]) -> Settings:
+    url = make_url(environ["DAGPOD_DATABASE_URL"])
+    if password := environ.get("DAGPOD_DATABASE_PASSWORD"):
+        url = url.set(password=password)
+    fields = yaml.safe_load(Path(environ.get("DAGPOD_CONFIG", DEFAULT_FILE)).read_text())
+    secret_url = url.set(drivername="postgresql+psycopg2").render_as_string(hide_password=False)
+    return Settings.model_validate({**fields, "namespace": environ["DAGPOD_NAMESPACE"], "databaseUrl": secret_url})
