@@ -1,12 +1,44 @@
 """When a Workflow runs. What differs between Airflow 2 and 3 is stated here in plain fields."""
 
+import re
+from datetime import datetime, timedelta, timezone, tzinfo
+from functools import lru_cache
 from typing import Literal, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from croniter import croniter
+from croniter import CroniterBadDateError, croniter
 from pydantic import AwareDatetime, Field, field_validator, model_validator
 
 from dagpod.model.base import Count, Model, Seconds
+
+_OFFSET = re.compile(r"([+-])([01][0-9]|2[0-3]):([0-5][0-9])")
+_PRESETS = {"@quarterly": "0 0 1 */3 *"}  # croniter knows the others.
+_RANDOM_FIELD = re.compile(r"(^|[\s,])r($|[\s,(/])", re.IGNORECASE)
+
+
+def parse_zone(name: str) -> tzinfo:
+    if offset := _OFFSET.fullmatch(name):
+        sign, hours, minutes = offset.groups()
+        return timezone(timedelta(hours=int(sign + hours), minutes=int(sign + minutes)))
+    try:
+        return ZoneInfo(name)
+    except ZoneInfoNotFoundError, ValueError, OSError:
+        raise ValueError(f"there is no time zone {name!r}") from None
+
+
+@lru_cache(maxsize=4096)
+def parse_cron(line: str) -> croniter:
+    """The result is shared, and a croniter moves as it is used: iterate over a copy."""
+    if _RANDOM_FIELD.search(line):
+        raise ValueError(f"the cron line {line!r} has a random field, so its past ticks cannot be known")
+    try:
+        parsed = croniter(_PRESETS.get(line, line), datetime(1970, 1, 1), max_years_between_matches=130)
+        parsed.get_next()
+    except CroniterBadDateError:
+        raise ValueError(f"the cron line {line!r} never fires") from None
+    except ValueError:
+        raise ValueError(f"{line!r} is not a valid cron line") from None
+    return parsed
 
 
 class Period(Model):
@@ -73,26 +105,24 @@ class Schedule(Model):
     lookback: Period | None = None
     """With Instant: the data interval starts this long before the tick."""
     run_immediately_seconds: Seconds | None = None
-    """With Instant and no catchup: the first run is for a past tick only if that is at most this old."""
+    """With Instant and no start date: the first run is for a past tick only if that is at most this old."""
     run_id_from: Literal["RunAfter", "LogicalDate"] = "RunAfter"
     """Which time a scheduled run's id holds."""
 
     @field_validator("time_zone")
     @classmethod
     def _zone_exists(cls, name: str) -> str:
-        try:
-            ZoneInfo(name)
-        except ZoneInfoNotFoundError, ValueError, OSError:
-            raise ValueError(f"there is no time zone {name!r}") from None
+        parse_zone(name)
         return name
 
     @model_validator(mode="after")
     def _is_one_schedule(self) -> Self:
         if sum(map(bool, (self.cron, self.every, self.once, self.continuous, self.events is not None))) > 1:
             raise ValueError("give only one of cron, every, once, continuous and events")
-        if self.every and not (self.every.months or self.every.days or self.every.seconds):
-            raise ValueError("every must be longer than zero")
-        for line in filter(None, (self.cron, *self.more_crons)):
-            if not croniter.is_valid(line):
-                raise ValueError(f"{line!r} is not a valid cron line")
+        if self.every and not (self.every.months or self.every.days or self.every.seconds >= 0.001):
+            raise ValueError("every must be at least a millisecond")
+        if self.more_crons and not self.cron:
+            raise ValueError("moreCrons needs cron")
+        for line in (self.cron, *self.more_crons) if self.cron is not None else ():
+            parse_cron(line)
         return self
