@@ -1,0 +1,47 @@
+# docs/developing.md describes each target.
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+TAG ?= $(shell sed -n 's/^appVersion: //p' charts/dagpod/Chart.yaml)
+
+.PHONY: demo down deploy test lint test-local test-cluster bench images lock
+.NOTPARALLEL:
+
+demo: $(INSTALLED)
+	@scripts/demo
+
+down:
+	@scripts/cluster down
+
+deploy: $(INSTALLED)
+	@scripts/deploy
+
+test: lint test-local test-cluster
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-local: $(INSTALLED)
+	$(BIN)/pytest --quiet --numprocesses auto --dist worksteal --ignore tests/cluster --ignore tests/chart
+
+# Cluster tests mostly wait, so there are more workers than cores. Those that disturb the operator run afterwards, alone.
+test-cluster: $(INSTALLED)
+	@if scripts/cluster which >/dev/null; then scripts/deploy; else test -z "$$CI"; fi
+	$(BIN)/pytest --quiet --numprocesses 4 --dist worksteal -m "not disruptive" tests/cluster tests/chart
+	$(BIN)/pytest --quiet -m disruptive tests/cluster
+
+bench: deploy
+	@. .demo/env && python -m bench $(PARTS)
+
+images:
+	$(if $(REGISTRY),,$(error name a registry, as in: make images REGISTRY=registry.example.com/data))
+	@scripts/images $(REGISTRY) $(TAG)
+
+lock: | $(INSTALLED)
+	scripts/lock $(if $(UPGRADE),--upgrade)
+
+$(INSTALLED): pyproject.toml requirements/dev.txt
+	@scripts/environment
+	@touch $@

@@ -1,0 +1,3 @@
+# The chart's values on the local cluster.
+image: {registry: localhost, tag: dev}
+watchNamespaces: [default, team-a, team-b]
