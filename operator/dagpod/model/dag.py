@@ -5,6 +5,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from dagpod.model.task import Group, Length, Task, TaskSettings
 from dagpod.model.workflow import WorkflowSpec
+from dagpod.wire.fields import problem
 
 
 class InvalidDag(ValueError):
@@ -91,4 +92,8 @@ def _complete(task: Task, defaults: TaskSettings | None) -> Task:
     kind = task.kind or implied or fields.get("kind")
     if kind is None or (kind != implied and (implied or kind in ("bash", "container"))):
         raise InvalidDag(f"task {task.id!r} needs one of bash, container, `kind: python` and `kind: empty`")
+    if box := task.container:
+        for text in (box.image, *(box.command or ()), *(box.args or ()), *box.env.values()):
+            if found := problem(text):
+                raise InvalidDag(f"task {task.id!r}: {found}")
     return task.model_copy(update={**fields, "kind": kind, "after": list(dict.fromkeys(task.after))})

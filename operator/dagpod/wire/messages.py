@@ -31,6 +31,7 @@ URL_VARIABLE = "DAGPOD_URL"
 TOKEN_FILE_VARIABLE = "DAGPOD_TOKEN_FILE"
 # `bash` or `python`: tells a runner that waits at the claim which libraries to load meanwhile.
 PRELOAD_VARIABLE = "DAGPOD_PRELOAD"
+WORKSPACE_VARIABLE = "DAGPOD_WORKSPACE"  # The folder that the tasks of a run share, if the DAG asks for one.
 RETURN_KEY = "return_value"
 
 # `failed` is retried if the task has retries left and `fatal` is not. `lost` is the platform's
