@@ -1,0 +1,224 @@
+"""Every `airflow.*` name that DAG files can import, under its paths of Airflow 1.10, 2 and 3.
+
+A row is a module of the SDK, names in it, and the modules that offer them. `Old=New` offers a name under
+another. In a path, `airflow.` is left out, and `std.` stands for both `airflow.` and
+`airflow.providers.standard.`. A path's parents exist by themselves.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_EXCEPTIONS = """AirflowException AirflowSkipException AirflowFailException AirflowSensorTimeout AirflowTaskTimeout
+    AirflowTaskTerminated AirflowRescheduleException AirflowNotFoundException AirflowBadRequest AirflowConfigException
+    AirflowPluginException AirflowOptionalProviderFeatureException AirflowProviderDeprecationWarning AirflowRuntimeError
+    AirflowDagCycleException AirflowTimetableInvalid DuplicateTaskIdFound ParamValidationError TaskDeferred
+    TaskDeferralError TaskDeferralTimeout DagNotFound DagRunNotFound DagRunAlreadyExists TaskNotFound XComNotFound
+    UnmappableXComTypePushed XComForMappingNotPushed RemovedInAirflow3Warning"""
+_TRIGGER_TIMETABLES = "CronTriggerTimetable DeltaTriggerTimetable MultipleCronTriggerTimetable"
+_INTERVAL_TIMETABLES = "CronDataIntervalTimetable DeltaDataIntervalTimetable"
+_PYTHON = "std.operators.python operators.python_operator"
+
+ROWS = [
+    # The graph.
+    ("dag", "DAG", ". models models.dag sdk sdk.definitions.dag"),
+    ("baseoperator", "BaseOperator", "models models.baseoperator operators sdk sdk.bases.operator"),
+    ("baseoperator", "Operator=BaseOperator", "models models.operator sdk.types"),
+    ("mapping", "MappedOperator", "models models.mappedoperator sdk.definitions.mappedoperator"),
+    ("default_args", "apply_defaults", "utils.decorators"),
+    ("wiring", "chain chain_linear cross_downstream", "models.baseoperator utils.helpers sdk sdk.bases.operator"),
+    ("wiring", "Label EdgeModifier=Label", "utils.edgemodifier sdk sdk.definitions.edges"),
+    ("taskgroup", "TaskGroup", "utils.task_group sdk sdk.definitions.taskgroup"),
+    ("xcom_arg", "XComArg", ". models.xcom_arg sdk sdk.definitions.xcom_arg"),
+    ("xcom_arg", "PlainXComArg", "models.xcom_arg sdk.definitions.xcom_arg"),
+    ("params", "Param ParamsDict DagParam", "models models.param sdk sdk.definitions.param"),
+    ("rules", "TriggerRule", "utils.trigger_rule task.trigger_rule sdk"),
+    ("rules", "WeightRule", "utils.weight_rule task.weight_rule sdk"),
+    ("dates", "days_ago", "utils.dates"),
+    ("sentinel", "NOTSET ArgNotSet", "utils.types sdk.definitions._internal.types"),
+    ("exceptions", _EXCEPTIONS, "exceptions sdk.exceptions"),
+    ("exceptions", "AirflowException", "."),
+    ("logging_mixin", "LoggingMixin", "utils.log.logging_mixin"),
+    # Decorators.
+    ("decorators", "dag task task_group setup teardown", "decorators sdk sdk.definitions.decorators"),
+    ("decorators", "dag", "models.dag sdk.definitions.dag"),
+    ("decorators", "task", "operators.python"),
+    ("decorators.collection", "context_wrapper", "decorators.setup_teardown sdk.definitions.decorators.setup_teardown"),
+    ("decorators.assets", "asset", "sdk sdk.definitions.asset.decorators"),
+    (
+        "decorators.base",
+        "DecoratedOperator TaskDecorator task_decorator_factory get_unique_task_id",
+        "decorators.base sdk.bases.decorator",
+    ),
+    # Schedules.
+    ("assets", "Asset AssetAlias AssetAll AssetAny Dataset", "sdk sdk.definitions.asset"),
+    ("assets", "Asset Dataset", "."),
+    ("assets", "Dataset DatasetAlias=AssetAlias DatasetAll=AssetAll DatasetAny=AssetAny", "datasets"),
+    ("assets", "Metadata", "datasets.metadata sdk sdk.definitions.asset.metadata"),
+    ("timetables", "Timetable DataInterval", "timetables.base"),
+    ("timetables", "NullTimetable OnceTimetable ContinuousTimetable", "timetables.simple"),
+    ("timetables", _TRIGGER_TIMETABLES, "timetables.trigger sdk sdk.definitions.timetables.trigger"),
+    ("timetables", _INTERVAL_TIMETABLES, "timetables.interval sdk sdk.definitions.timetables.interval"),
+    ("timetables", "EventsTimetable", "timetables.events sdk sdk.definitions.timetables.events"),
+    ("timetables", "AssetOrTimeSchedule", "timetables.assets sdk sdk.definitions.timetables.assets"),
+    ("timetables", "DatasetOrTimeSchedule", "timetables.datasets"),
+    # Operators.
+    ("operators.bash", "BashOperator", "std.operators.bash operators.bash_operator operators"),
+    ("operators.empty", "EmptyOperator", "std.operators.empty"),
+    ("operators.empty", "DummyOperator=EmptyOperator EmptyOperator", "operators.dummy operators.dummy_operator"),
+    ("operators.empty", "DummyOperator=EmptyOperator", "operators"),
+    ("operators.python", "PythonOperator BranchPythonOperator ShortCircuitOperator", f"{_PYTHON} operators"),
+    ("operators.virtualenv", "PythonVirtualenvOperator ExternalPythonOperator", _PYTHON),
+    ("operators.virtualenv", "BranchPythonVirtualenvOperator BranchExternalPythonOperator", "std.operators.python"),
+    ("operators.branch", "BaseBranchOperator BranchMixIn", "std.operators.branch operators.branch_operator"),
+    ("operators.branch", "SkipMixin", "models models.skipmixin providers.standard.utils.skipmixin sdk"),
+    ("operators.calendar", "BranchDateTimeOperator", "std.operators.datetime"),
+    ("operators.calendar", "BranchDayOfWeekOperator", "std.operators.weekday"),
+    ("operators.latest_only", "LatestOnlyOperator", "std.operators.latest_only operators.latest_only_operator"),
+    ("operators.trigger_dagrun", "TriggerDagRunOperator", "std.operators.trigger_dagrun operators.dagrun_operator"),
+    ("operators.email", "EmailOperator", "operators.email operators.email_operator"),
+    # Sensors.
+    (
+        "sensors.base",
+        "BaseSensorOperator PokeReturnValue poke_mode_only",
+        "sensors.base sensors.base_sensor_operator operators.sensors sensors sdk sdk.bases.sensor",
+    ),
+    ("sensors.python", "PythonSensor", "std.sensors.python contrib.sensors.python_sensor"),
+    ("sensors.bash", "BashSensor", "std.sensors.bash contrib.sensors.bash_sensor"),
+    ("sensors.filesystem", "FileSensor", "std.sensors.filesystem contrib.sensors.file_sensor"),
+    ("sensors.time", "TimeSensor TimeSensorAsync", "sensors.time_sensor providers.standard.sensors.time"),
+    (
+        "sensors.time",
+        "TimeDeltaSensor TimeDeltaSensorAsync WaitSensor",
+        "std.sensors.time_delta sensors.time_delta_sensor",
+    ),
+    ("sensors.time", "TimeSensor TimeDeltaSensor", "operators.sensors sensors"),
+    ("sensors.time", "DateTimeSensor DateTimeSensorAsync", "std.sensors.date_time sensors.date_time_sensor"),
+    ("sensors.time", "DayOfWeekSensor", "std.sensors.weekday contrib.sensors.weekday_sensor"),
+    (
+        "sensors.external_task",
+        "ExternalTaskSensor ExternalTaskMarker",
+        "std.sensors.external_task sensors.external_task_sensor operators.sensors sensors",
+    ),
+    # What a running task uses.
+    ("runtime.variable", "Variable", "models models.variable sdk sdk.definitions.variable"),
+    ("runtime.connection", "Connection", "models models.connection sdk sdk.definitions.connection"),
+    ("runtime.hooks", "BaseHook", "hooks.base hooks.base_hook sdk sdk.bases.hook"),
+    ("runtime.hooks", "FSHook", "std.hooks.filesystem contrib.hooks.fs_hook"),
+    ("runtime.hooks", "SubprocessHook SubprocessResult", "std.hooks.subprocess"),
+    ("runtime.notifier", "BaseNotifier", "notifications.basenotifier sdk sdk.bases.notifier"),
+    ("runtime.triggers", "BaseTrigger BaseEventTrigger TriggerEvent StartTriggerArgs", "triggers.base"),
+    ("runtime.triggers", "DateTimeTrigger TimeDeltaTrigger", "std.triggers.temporal"),
+    ("runtime.triggers", "FileTrigger", "std.triggers.file"),
+    ("runtime.weekday", "WeekDay", "std.utils.weekday contrib.utils.weekday"),
+    ("runtime.context", "Context", "utils.context sdk sdk.definitions.context"),
+    ("runtime.context", "get_current_context", "std.operators.python sdk sdk.definitions.context"),
+    ("runtime.context", "context_merge", "utils.context"),
+    ("runtime.context", "context_to_airflow_vars", "utils.operator_helpers sdk.execution_time.context"),
+    ("runtime.callables", "KeywordParameters determine_kwargs make_kwargs_callable", "utils.operator_helpers"),
+    ("runtime.instance", "TaskInstance", "models models.taskinstance"),
+    ("runtime.instance", "TaskInstanceKey", "models.taskinstance models.taskinstancekey"),
+    ("runtime.dagrun", "DagRun", "models models.dagrun"),
+    ("runtime.xcom", "XCom", "models models.xcom sdk.execution_time.xcom"),
+    ("runtime.xcom", "XCOM_RETURN_KEY", "models.xcom utils.xcom"),
+    ("runtime.states", "State", "utils.state"),
+    ("runtime.states", "TaskInstanceState DagRunState", "utils.state sdk"),
+    ("runtime.states", "DagRunType", "utils.types"),
+    ("runtime.masking", "mask_secret redact", "utils.log.secrets_masker sdk.log sdk.execution_time.secrets_masker"),
+    ("runtime.email", "send_email", "utils.email"),
+    ("runtime.storage", "ObjectStoragePath", "io.path sdk sdk.io"),
+    ("runtime.templates", "literal", "utils.template sdk"),
+]
+
+# Paths that offer all that a module of the SDK has.
+WHOLE_MODULES = {
+    "airflow.utils.timezone": "runtime.timezone",
+    "airflow.sdk.timezone": "runtime.timezone",
+    "airflow.macros": "runtime.macros",
+    "airflow.sdk.execution_time.macros": "runtime.macros",
+}
+
+_ONLY_3 = (
+    "airflow.sdk.",
+    "airflow.providers.standard.",
+    "airflow.timetables.assets.",
+    "airflow.task.",
+    "airflow.Asset",
+)
+_ONLY_2 = (
+    *("airflow.contrib.", "airflow.operators.dummy.", "airflow.operators.sensors.", "airflow.hooks.base_hook."),
+    *("airflow.utils.dates.days_ago", "airflow.utils.decorators.apply_defaults"),
+)
+
+# What to do without a name, by the start of its path. The first that matches counts.
+_DATABASE = "tasks have no access to the database: use the task's context, Variable, Connection or the REST API"
+_INSTEAD = {
+    "airflow.operators.subdag": "use a TaskGroup",
+    "airflow.timetables.base": "a custom timetable cannot run: use a cron, delta or events timetable",
+    "airflow.settings.Session": _DATABASE,
+    "airflow.utils.session": _DATABASE,
+    "airflow.utils.db": _DATABASE,
+    "airflow.models.DagBag": _DATABASE,
+    "airflow.models.dagbag": _DATABASE,
+    "airflow.models.DagModel": _DATABASE,
+    "airflow.www": "there is no Airflow web server to extend",
+    "airflow.contrib": "import today's class from its provider package",
+}
+
+
+def _build() -> dict[str, dict[str, str]]:
+    found: dict[str, dict[str, str]] = {path: {} for path in WHOLE_MODULES}
+    for module, names, paths in ROWS:
+        targets = {name.partition("=")[0]: f"{module}:{name.rpartition('=')[2]}" for name in names.split()}
+        for path in paths.split():
+            for root in ("airflow", "airflow.providers.standard") if path.startswith("std.") else ("airflow",):
+                found.setdefault(f"{root}.{path.removeprefix('std.')}".rstrip("."), {}).update(targets)
+    for path in list(found):
+        while path := path.rpartition(".")[0]:
+            found.setdefault(path, {})
+    return found
+
+
+modules = _build()
+
+# What `dagpod.sdk` itself offers.
+own_names = {"ContainerOperator": "operators.container:ContainerOperator"} | {
+    name: target
+    for path, names in modules.items()
+    if path.startswith("airflow.providers.standard.") or path in ("airflow.sdk", "airflow.operators.email")
+    for name, target in names.items()
+}
+
+
+def load(target: str) -> Any:
+    """`module:name` or `module`, below `dagpod.sdk`."""
+    module, _, name = target.partition(":")
+    loaded = import_module(f"dagpod.sdk.{module}")
+    return getattr(loaded, name) if name else loaded
+
+
+def only_version(path: str, name: str) -> int | None:
+    """The version of Airflow that has this name at this path, if the other lacks it."""
+    full = f"{path}.{name}"
+    if full.startswith(_ONLY_3):
+        return 3
+    is_from_1_10 = path.endswith(("_operator", "_sensor")) and path != "airflow.sensors.time_sensor"
+    return 2 if is_from_1_10 or path == "airflow.operators" or full.startswith(_ONLY_2) else None
+
+
+def advice(missing: str) -> str:
+    """Says that a name or a module is missing, and what to use."""
+    parent, _, name = missing.rpartition(".")
+    for start, instead in _INSTEAD.items():
+        if missing.startswith(start):
+            return f"dagpod has no {missing}: {instead}"
+    if missing.startswith("airflow.providers.") and not missing.startswith("airflow.providers.standard."):
+        package = "apache-airflow-providers-" + missing.removeprefix("airflow.providers.").replace(".", "-")
+        return f"{missing} is not installed: add its provider package ({package}...) to the image"
+    if homes := [path for path, names in modules.items() if name in names]:
+        return f"dagpod has no {missing}: import {name} from {min(homes, key=len)}"
+    from difflib import get_close_matches
+
+    siblings = [*modules.get(parent, ()), *(p.rpartition(".")[2] for p in modules if p.rpartition(".")[0] == parent)]
+    for close in get_close_matches(name, siblings, n=1, cutoff=0.8):
+        return f"dagpod has no {missing}: did you mean {parent}.{close}?"
+    return f"dagpod has no {missing}: docs/compatibility.md lists what it has, and what to use for the rest"

@@ -1,0 +1,74 @@
+"""What the SDK remembers while a DAG file is imported: the open `with` blocks, the DAGs, and signs of its version.
+
+A process imports one DAG file, so this is module state.
+"""
+
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from types import FrameType
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from dagpod.sdk.dag import DAG
+    from dagpod.sdk.scopes import Scope
+    from dagpod.sdk.taskgroup import TaskGroup
+
+_SDK_FOLDER = str(Path(__file__).parent)
+
+
+class Spelling(NamedTuple):
+    """Something written in a file that only one version of Airflow accepts."""
+
+    version: int
+    text: str
+    filename: str
+    lineno: int
+
+
+defaults: dict[str, Any] = {}
+dags: list[DAG] = []
+spellings: set[Spelling] = set()
+open_dags: list[DAG] = []
+open_groups: list[TaskGroup] = []
+open_scopes: list[Scope] = []
+
+
+def begin_file(folder_defaults: Mapping[str, Any]) -> None:
+    """Forget the last file, and take the `[defaults]` of the next one's dagpod.toml."""
+    for state in (defaults, dags, spellings, open_dags, open_groups, open_scopes):
+        state.clear()
+    defaults.update(folder_defaults)
+
+
+def time_zone() -> str:
+    """The zone of a time that names none."""
+    return str(defaults.get("time_zone", "UTC"))
+
+
+def current_dag() -> DAG | None:
+    return open_dags[-1] if open_dags else None
+
+
+def current_group(dag: DAG | None) -> TaskGroup | None:
+    """The innermost open group of a DAG, or else its root."""
+    if dag is None:
+        return None
+    return next((group for group in reversed(open_groups) if group.dag is dag), dag.task_group)
+
+
+def user_frame() -> FrameType:
+    """The innermost frame that is not the SDK's own."""
+    frame = sys._getframe(1)
+    while frame.f_back and frame.f_code.co_filename.startswith((_SDK_FOLDER, "<frozen ")):
+        frame = frame.f_back
+    return frame
+
+
+def user_line() -> tuple[str, int]:
+    frame = user_frame()
+    return frame.f_code.co_filename, frame.f_lineno
+
+
+def note_spelling(version: int, text: str) -> None:
+    spellings.add(Spelling(version, text, *user_line()))
