@@ -193,6 +193,9 @@ spec:
         - rule: '!has(oldSelf.status) || !has(oldSelf.status.pending) || (has(self.spec.to) ? has(oldSelf.spec.to) && self.spec.to
             == oldSelf.spec.to : !has(oldSelf.spec.to))'
           message: to cannot change once the Backfill has begun; make a new Backfill
+        - rule: '!has(oldSelf.status) || !has(oldSelf.status.pending) || (has(self.spec.dryRun) ? has(oldSelf.spec.dryRun)
+            && self.spec.dryRun == oldSelf.spec.dryRun : !has(oldSelf.spec.dryRun))'
+          message: dryRun cannot change once the Backfill has begun; make a new Backfill
         - rule: '!has(oldSelf.status) || !has(oldSelf.status.pending) || (has(self.spec.reprocess) ? has(oldSelf.spec.reprocess)
             && self.spec.reprocess == oldSelf.spec.reprocess : !has(oldSelf.spec.reprocess))'
           message: reprocess cannot change once the Backfill has begun; make a new Backfill

@@ -105,6 +105,11 @@ spec:
                       description: The generation of the spec that this describes.
                   description: One aspect of an object's state.
                 description: Its state, with reasons.
+              digest:
+                type: string
+                pattern: ^[0-9a-f]{64}$
+                nullable: true
+                description: The digest of its content, of which its name holds the start.
               bytes:
                 type: integer
                 nullable: true

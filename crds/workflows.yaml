@@ -224,8 +224,8 @@ spec:
                     minimum: 0
                     maximum: 10000000000
                     nullable: true
-                    description: 'With Instant and no catchup: the first run is for a past tick only if that is at most this
-                      old.'
+                    description: 'With Instant and no start date: the first run is for a past tick only if that is at most
+                      this old.'
                   runIdFrom:
                     type: string
                     enum:
@@ -444,6 +444,121 @@ spec:
                     nullable: true
                     description: Containers that run beside the task, and end with it.
                 description: Settings for all its Pods, over the chart's.
+                nullable: true
+              folderPod:
+                type: object
+                properties:
+                  image:
+                    type: string
+                    nullable: true
+                    description: The image of the task's container.
+                  imagePullPolicy:
+                    type: string
+                    nullable: true
+                    description: Always, IfNotPresent or Never.
+                  imagePullSecrets:
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
+                    description: Secrets to pull the image with.
+                  resources:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
+                    description: Requests and limits of the task's container.
+                  env:
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
+                    description: Environment variables of the task's container, merged by name.
+                  envFrom:
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
+                    description: Secrets and ConfigMaps to take environment variables from.
+                  labels:
+                    type: object
+                    additionalProperties:
+                      type: string
+                    nullable: true
+                    description: Labels to add to the Pod.
+                  annotations:
+                    type: object
+                    additionalProperties:
+                      type: string
+                    nullable: true
+                    description: Annotations to add to the Pod.
+                  nodeSelector:
+                    type: object
+                    additionalProperties:
+                      type: string
+                    nullable: true
+                    description: Labels that the Pod's node must have.
+                  tolerations:
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
+                    description: Taints that the Pod tolerates.
+                  affinity:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
+                    description: The Pod's affinity rules.
+                  priorityClassName:
+                    type: string
+                    nullable: true
+                    description: The Pod's priority class.
+                  serviceAccountName:
+                    type: string
+                    nullable: true
+                    description: A service account whose token the Pod gets. The chart must allow it.
+                  volumes:
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
+                    description: Volumes of the Pod, merged by name.
+                  volumeMounts:
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
+                    description: Where the task's container mounts them.
+                  securityContext:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
+                    description: The Pod's security context.
+                  containerSecurityContext:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
+                    description: The security context of the task's container.
+                  initContainers:
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
+                    description: Containers that run before the task.
+                  sidecars:
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
+                    description: Containers that run beside the task, and end with it.
+                description: 'Settings between the chart''s and those in pod: the folder''s, when the DAG has its own as well.'
                 nullable: true
               workspace:
                 type: object

@@ -149,7 +149,9 @@ def definitions() -> list[Json]:
             "Succeeded",
             backfill_columns,
             short_name="dagbf",
-            rules=_fixed_once("pending", "Backfill", "workflow", "from", "to", "reprocess", "reverse", "conf"),
+            rules=_fixed_once(
+                "pending", "Backfill", "workflow", "from", "to", "dryRun", "reprocess", "reverse", "conf"
+            ),
         ),
     ]
 

@@ -24,7 +24,7 @@ class Images(Model):
 class Allow(Model):
     """What a Workflow may ask for beyond a Pod that meets the `restricted` level and has no API token."""
 
-    service_accounts: list[str] = []
+    service_accounts: list[str] = Field(default=[])
     """Service accounts that tasks may name. `*` stands for all."""
     unrestricted_pods: bool = False
     """Leave it to each namespace's own Pod Security level to judge a task's Pod."""

@@ -33,6 +33,12 @@ class Reason(StrEnum):
     DUPLICATE_RUN = "DuplicateRun"
     INVALID_CONF = "InvalidConf"
 
+    # A DagBundle, a Pool, a Backfill
+    DIGEST_MISMATCH = "DigestMismatch"
+    DUPLICATE_POOL = "DuplicatePool"
+    DRY_RUN = "DryRun"
+    RUN_FAILED = "RunFailed"
+
     # A task instance that waits, or that ended without a try
     WAITING_FOR_UPSTREAM = "WaitingForUpstream"
     WAITING_FOR_PAST = "WaitingForPast"
@@ -44,6 +50,7 @@ class Reason(StrEnum):
     FAIL_FAST = "FailFast"
 
     # A try
+    STARTING = "Starting"
     ERROR = "Error"
     TIMED_OUT = "TimedOut"
     TERMINATED = "Terminated"

@@ -70,6 +70,8 @@ class DagBundleSpec(Model):
 class DagBundleStatus(Status):
     """What the operator has observed. Ready says that the chunk matches its name and is in the database."""
 
+    digest: Digest | None = None
+    """The digest of its content, of which its name holds the start."""
     bytes: int | None = None
     """The size of its own data."""
 

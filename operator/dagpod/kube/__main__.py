@@ -1,0 +1,80 @@
+"""The operator: the HTTP server, the scheduler and the controller in one process."""
+
+import logging
+import os
+import secrets
+import signal
+import socket
+import sys
+import threading
+import time
+
+import sqlalchemy as sa
+import uvicorn
+from pydantic import ValidationError
+
+from dagpod.kube import api, settings
+from dagpod.kube.access import LabelledSecrets, TokenReviewer
+from dagpod.kube.controller import Controller
+from dagpod.model.base import explain
+from dagpod.scheduler.service import Service
+from dagpod.server.app import create_app
+from dagpod.store.database import Database, brief
+from dagpod.store.lease import Lease
+from dagpod.store.migrate import migrate
+
+log = logging.getLogger("dagpod")
+
+
+def main() -> None:
+    try:
+        config = settings.load(os.environ)
+    except ValidationError as error:
+        sys.exit(f"The operator's configuration is invalid: {explain(error)}")
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    log.setLevel(config.log_level)
+    # As a container's first process we have no default action for SIGTERM. uvicorn passes it on here once it is done.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+
+    database = Database(config.database_url.get_secret_value())
+    _migrate_when_reachable(database)
+    cluster = api.connect()
+    lease = Lease(database, f"{socket.gethostname()}-{secrets.token_hex(4)}")
+    controller = Controller(config, cluster, lease)
+    database.subscribe(controller.hint)
+    service = Service(
+        database, lease, controller.launcher, controller.on_term, max_active_tasks=config.max_active_tasks
+    )
+    app = create_app(database, TokenReviewer(cluster, config), LabelledSecrets(cluster))
+    server = uvicorn.Server(
+        uvicorn.Config(app, host="", port=config.port, log_config=None, access_log=False, timeout_graceful_shutdown=3)
+    )
+    stop = threading.Event()
+
+    def schedule() -> None:
+        try:
+            service.run(stop)
+        finally:
+            server.should_exit = True  # A replica whose scheduler has died must not go on holding the lease.
+
+    scheduler = threading.Thread(target=schedule, name="scheduler", daemon=True)
+    controller.start()
+    scheduler.start()
+    try:
+        server.run()
+    finally:
+        stop.set()
+        scheduler.join(10)
+
+
+def _migrate_when_reachable(database: Database) -> None:
+    while True:
+        try:
+            return migrate(database)
+        except sa.exc.OperationalError as error:
+            log.warning("Waiting for the database: %s", brief(error))
+            time.sleep(1)
+
+
+if __name__ == "__main__":
+    main()

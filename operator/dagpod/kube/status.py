@@ -1,0 +1,45 @@
+"""Writes an object's status, and only if it would change."""
+
+from datetime import UTC, datetime
+from typing import Literal
+
+from dagpod.kube.api import Api
+from dagpod.kube.mirror import Mirror
+from dagpod.model.base import Json
+from dagpod.model.reasons import Reason
+from dagpod.model.resources import Condition, Status
+
+_MESSAGE_LENGTH = 1000
+_TRUTH: dict[bool | None, Literal["True", "False", "Unknown"]] = {True: "True", False: "False", None: "Unknown"}
+
+
+def condition(type: str, holds: bool | None, reason: Reason | str, message: str = "") -> Condition:
+    return Condition(type=type, status=_TRUTH[holds], reason=reason, message=clip(message))
+
+
+def clip(message: str) -> str:
+    return message if len(message) <= _MESSAGE_LENGTH else message[: _MESSAGE_LENGTH - 1] + "…"
+
+
+def render(body: Json, status: Status, now: datetime) -> Json:
+    """The status as JSON. A condition keeps its time for as long as it keeps its status."""
+    generation = {"observedGeneration": body["metadata"]["generation"]}
+    since = {
+        (old["type"], old["status"]): old.get("lastTransitionTime")
+        for old in body.get("status", {}).get("conditions", [])
+    }
+    fields = status.model_dump(mode="json", exclude_defaults=True) | generation
+    for new in fields.get("conditions", []):
+        new.update(generation, lastTransitionTime=since.get((new["type"], new["status"])) or f"{now:%FT%TZ}")
+    return fields
+
+
+def write(api: Api, mirror: Mirror, body: Json, status: Status) -> None:
+    fields = render(body, status, datetime.now(UTC))
+    if fields != body.get("status"):
+        answer = api.patch(mirror.kind, body, {"op": "add", "path": "/status", "value": fields}, subresource="status")
+        # The answer may be the first we hear of a change to the spec, and then the watch's event is no news.
+        if answer["metadata"]["generation"] == body["metadata"]["generation"]:
+            mirror.keep(answer)
+        else:
+            mirror.saw(answer)
