@@ -89,6 +89,8 @@ class WorkflowSpec(Model):
     """The DAG file, which python tasks import."""
     pod: PodSettings | None = None
     """Settings for all its Pods, over the chart's."""
+    folder_pod: PodSettings | None = None
+    """Settings between the chart's and those in pod: the folder's, when the DAG has its own as well."""
     workspace: Workspace | None = None
     """Gives each run a volume that its tasks share."""
     task_defaults: TaskSettings | None = None

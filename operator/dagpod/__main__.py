@@ -1,0 +1,7 @@
+"""`python -m dagpod`."""
+
+import sys
+
+from dagpod.cli.main import main
+
+sys.exit(main())

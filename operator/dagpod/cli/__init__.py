@@ -1,0 +1,1 @@
+"""The `dagpod` command. Results go to stdout, and everything else to stderr."""
