@@ -92,7 +92,7 @@ def test_importing_another_files_dag_is_no_second_claim(tmp_path):
 
 
 def test_the_same_files_give_the_same_bytes_anywhere(tmp_path):
-    loop = "    for name in {'a', 'b', 'c', 'd', 'e'}:\n        dag.tasks[0] >> BashOperator(task_id=name, bash_command='ls')\n"
+    loop = "    for name in set('abcde'):\n        dag.tasks[0] >> BashOperator(task_id=name, bash_command='ls')\n"
     outputs = set()
     for seed in "12":
         root = write(tmp_path / seed, {"a.py": "import helper\n" + dag_file("a") + loop, "helper.py": ""})

@@ -49,7 +49,7 @@ class Applier:
             if manifest["kind"] == WORKFLOW.name:
                 name = manifest["metadata"]["name"]
                 outcomes[name] = self._write(manifest, live.get(name))
-        for bundle in bundles:
+        for bundle in reversed(bundles):  # A root before its parts, which a prune finds only through it.
             self._touch(bundle)
         return outcomes
 

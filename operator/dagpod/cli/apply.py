@@ -1,19 +1,10 @@
 """`dagpod apply`."""
 
-import time
 from argparse import Namespace
-from typing import TYPE_CHECKING, Any
 
 from dagpod.cli import source
 from dagpod.cli.options import cluster, command, option, output, positive
 from dagpod.cli.show import say, show
-
-if TYPE_CHECKING:
-    from dagpod.cli.applier import Applier
-
-type Json = dict[str, Any]
-
-_NO_ANSWER = "no operator has looked at it. Is dagpod running, and does it watch this namespace?"
 
 
 @command(
@@ -32,13 +23,13 @@ def apply(args: Namespace) -> int:
 
     from dagpod.cli.applier import Applier
     from dagpod.cli.cluster import connected
+    from dagpod.cli.readiness import wait_until_ready
 
     with connected(args) as (api, namespace):
         applier = Applier(api, namespace)
         outcomes = applier.apply(compiled.manifests())
-        verdicts = _wait(
-            applier, {name: each.generation for name, each in outcomes.items() if each.generation}, args.timeout
-        )
+        generations = {name: each.generation for name, each in outcomes.items() if each.generation}
+        verdicts = wait_until_ready(applier.workflows, generations, args.timeout)
         if pruned := applier.prune():
             say(f"Deleted {pruned} DagBundle{'s' * (pruned > 1)} that no Workflow names.")
     rows = []
@@ -51,39 +42,3 @@ def apply(args: Namespace) -> int:
             say(f"error: {outcome.dag_id} is not ready: {note}")
     show(rows, args.output)
     return 0 if all(row["ready"] for row in rows) and not compiled.errors else 1
-
-
-def _wait(applier: Applier, generations: dict[str, int], seconds: int) -> dict[str, tuple[bool, str]]:
-    """Whether each Workflow is ready, and why not or else why its schedule is off."""
-    from dagpod.model.reasons import Reason
-
-    deadline, pause = time.monotonic() + seconds, 0.1
-    verdicts = dict.fromkeys(generations, (False, "it was deleted"))
-    waiting = set(generations)
-    while True:
-        workflows = applier.workflows()
-        waiting &= workflows.keys()
-        for name in sorted(waiting):
-            conditions = _conditions(workflows[name], generations[name])
-            ready, scheduling = conditions.get("Ready"), conditions.get("Scheduling", {})
-            if ready is None:
-                verdicts[name] = False, _NO_ANSWER
-            elif ready["status"] == "True":
-                verdicts[name] = True, scheduling.get("message", "") if scheduling.get("status") == "False" else ""
-                waiting.remove(name)
-            else:
-                verdicts[name] = False, f"{ready['reason']}: {ready.get('message', '')}"
-                if ready["status"] == "False" and ready["reason"] != Reason.CODE_MISSING:
-                    waiting.remove(name)
-        if not waiting or time.monotonic() >= deadline:
-            return verdicts
-        time.sleep(pause)
-        pause = min(pause * 1.5, 2)
-
-
-def _conditions(workflow: Json, generation: int) -> dict[str, Json]:
-    """Nothing, until the operator has seen the spec that was applied."""
-    status = workflow.get("status", {})
-    if status.get("observedGeneration", 0) < generation:
-        return {}
-    return {condition["type"]: condition for condition in status.get("conditions", [])}

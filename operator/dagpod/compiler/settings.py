@@ -13,7 +13,11 @@ from dagpod.compiler.problems import CompileError
 from dagpod.sdk.loading import SETTINGS_FILE, read_settings
 
 _KEYS = {"airflow_version": int, "ignore_syntax": str, "import_timeout_seconds": int, "defaults": dict, "pod": dict}
-_DEFAULTS_KEYS = {"time_zone": str, "catchup": bool, "retries": int}
+_DEFAULTS_KEYS = {
+    **dict.fromkeys(("time_zone", "owner"), str),
+    **dict.fromkeys(("catchup", "start_paused"), bool),
+    **dict.fromkeys(("retries", "retry_delay_seconds", "max_active_runs", "max_active_tasks"), int),
+}
 # The fields of the model's PodSettings, which cannot be imported here. A test holds the two together.
 POD_KEYS: dict[str, type] = {
     **dict.fromkeys(("image", "imagePullPolicy", "priorityClassName", "serviceAccountName"), str),
