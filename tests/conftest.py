@@ -32,3 +32,11 @@ def database(postgres, _migrated):
     database = Database(postgres.url())
     yield database
     database.engine.dispose()
+
+
+@pytest.fixture
+def world(database, caplog):
+    from tests.support.world import World
+
+    yield World(database)
+    assert not [record.exc_text for record in caplog.get_records("call") if record.levelname == "ERROR"]

@@ -60,7 +60,7 @@ class Scheduler:
         self._resync_at = clock()
 
     def work(self) -> None:
-        """One round of whatever is due. After an error of the database's, or NotLeader, the rest is left for the next."""
+        """One round of whatever is due. If the database fails, or the lease is lost, the rest waits for the next."""
         if self._clock() >= self._resync_at:
             self._resync()
         batch = self.agenda.take(self._clock(), _WORKFLOWS_PER_ROUND)
