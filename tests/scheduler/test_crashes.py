@@ -8,6 +8,7 @@ from datetime import timedelta
 import pytest
 import sqlalchemy as sa
 
+from dagpod.scheduler.lookahead import Lookahead
 from dagpod.store import launches
 from dagpod.store.tables import metadata
 from tests.support.specs import NOW, task
@@ -40,7 +41,7 @@ class Night:
 
     def __init__(self, database, fatal, fault):
         self.fatal, self.fault, self.steps, self.effects = fatal, fault, 0, Counter()
-        self.world = World(database, max_active_tasks=1)
+        self.world = World(database, max_active_tasks=1, lookahead=Lookahead(4))
         self.world.register("etl", *TASKS, schedule={"cron": "@daily", "startDate": NOW})
         self.world.register("report", task("report"), schedule={"assets": {"name": "done"}})
         self.world.pods = FaultyPods(self.step if fault is Crash else lambda: None)
@@ -61,6 +62,9 @@ class Night:
 
     def act_out_pods(self):
         world = self.world
+        for launch in world.pods.to_stop.values():
+            with world.database.begin() as connection:
+                launches.finish(connection, launch.id, {"outcome": "lost"}, world.now)
         for launch in world.launched():
             with suppress(launches.Gone), world.database.begin() as connection:
                 row = launches.claim(connection, "default", launch.pod_name, "uid", "secret", world.now)

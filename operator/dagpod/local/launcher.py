@@ -38,7 +38,7 @@ class ProcessLauncher:
         token, token_file = secrets.token_hex(), self._folder / launch.pod_name
         token_file.write_text(token)
         self._identities[token] = PodIdentity(launch.namespace, launch.pod_name, str(launch.id))
-        levels = (launch.workflow.pod, launch.task and launch.task.pod)
+        levels = (launch.workflow.folder_pod, launch.workflow.pod, launch.task and launch.task.pod)
         environment = os.environ | {
             entry["name"]: entry["value"] for pod in levels if pod for entry in pod.env or () if "value" in entry
         }

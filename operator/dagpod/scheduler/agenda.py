@@ -7,12 +7,14 @@ from datetime import datetime
 
 from dagpod.store.hints import Hint, Topic
 
+_TOPICS = (Topic.POOLS, Topic.CROWDED, Topic.RUN, Topic.WORKFLOW)
+
 
 class Agenda:
     """Only `add` may be called from other threads."""
 
     def __init__(self) -> None:
-        self._due: dict[Topic, dict[int, None]] = {Topic.POOLS: {}, Topic.RUN: {}, Topic.WORKFLOW: {}}
+        self._due: dict[Topic, dict[int, None]] = {topic: {} for topic in _TOPICS}
         self._timers: dict[Hint, datetime] = {}
         self._heap: list[tuple[datetime, Hint]] = []
         self._lock = threading.Lock()

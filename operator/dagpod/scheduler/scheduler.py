@@ -17,6 +17,7 @@ from dagpod.engine.admission import Admission
 from dagpod.scheduler import planner
 from dagpod.scheduler.agenda import Agenda
 from dagpod.scheduler.launcher import Launch, Launcher
+from dagpod.scheduler.lookahead import Lookahead
 from dagpod.scheduler.step import Slots, Step
 from dagpod.scheduler.tracked import Tracked
 from dagpod.store import backlog, pools, runs, workflows
@@ -47,11 +48,13 @@ class Scheduler:
         *,
         epoch: int | None,
         max_active_tasks: int,
+        lookahead: Lookahead | None = None,
         clock: Callable[[], datetime] = utc_now,
     ) -> None:
         self.agenda = Agenda()
         self._begin, self._launcher, self._epoch, self._clock = begin, launcher, epoch, clock
         self._slots: Slots = Admission(max_active_tasks)
+        self._lookahead = lookahead or Lookahead()
         self._counted = False  # Whether the slots of all that was running before this term are known.
         self._runs: dict[int, Tracked] = {}
         self._started: defaultdict[int, dict[int, Launch]] = defaultdict(dict)  # What the Launcher has been told.
@@ -87,6 +90,10 @@ class Scheduler:
             self._drive(key)
         elif topic is Topic.WORKFLOW:
             self._plan(key)
+        elif topic is Topic.CROWDED:
+            self._lookahead.give_way(self._clock())
+            for run_pk in [run_pk for run_pk, tracked in self._runs.items() if tracked.ahead]:
+                self.agenda.add(Topic.RUN, run_pk)
         else:
             with self._begin() as connection:
                 self._slots.set_pools(pools.slots(connection))
@@ -123,11 +130,12 @@ class Scheduler:
                 step = Step(connection, tracked, self._slots, now)
                 step.decide()
                 self._grant(at_hand=run_pk)
-                step.commit()
+                step.commit(
+                    self._lookahead, sum(len(other.ahead) for other in self._runs.values() if other is not tracked)
+                )
         if tracked and tracked.row.active:
             tracked.revision = tracked.row.revision
-            alarms = (tracked.run.next_alarm(), tracked.run_deadline(), *tracked.deadlines.values())
-            self.agenda.add_at(Topic.RUN, run_pk, min(filter(None, alarms), default=None))
+            self.agenda.add_at(Topic.RUN, run_pk, tracked.next_alarm())
         else:
             self._drop(run_pk)
         self._tell_launcher(run_pk)

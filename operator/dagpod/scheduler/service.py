@@ -10,6 +10,7 @@ from functools import partial
 import sqlalchemy as sa
 
 from dagpod.scheduler.launcher import Launcher
+from dagpod.scheduler.lookahead import Lookahead
 from dagpod.scheduler.scheduler import Scheduler
 from dagpod.store.database import Database, brief
 from dagpod.store.hints import Topic
@@ -31,9 +32,12 @@ class Service:
         on_term: Callable[[bool], None],
         *,
         max_active_tasks: int,
+        lookahead: Lookahead | None = None,
     ) -> None:
         self._database, self._lease, self._on_term = database, lease, on_term
-        self._new_scheduler = partial(Scheduler, launcher=launcher, max_active_tasks=max_active_tasks)
+        self._new_scheduler = partial(
+            Scheduler, launcher=launcher, max_active_tasks=max_active_tasks, lookahead=lookahead
+        )
         self._scheduler: Scheduler | None = None
         self._epoch: int | None = None
         database.subscribe(self._hint)

@@ -11,6 +11,7 @@ from dagpod.engine.run import Ending
 from dagpod.model.instance import Instance
 from dagpod.model.reasons import Reason
 from dagpod.model.states import RunState, TaskState
+from dagpod.scheduler.lookahead import Lookahead
 from dagpod.scheduler.tracked import Tracked
 from dagpod.store import assets, hints, history, instances, launches, runs
 from dagpod.store.columns import Record
@@ -33,7 +34,7 @@ class Step:
         """Up to the point where slots are handed out."""
         tracked, run, now = self._tracked, self._run, self._now
         for launch in launches.take_ended(self._connection, tracked.row.id):
-            tracked.remove(launch.id)
+            tracked.remove(launch)
             if launches.is_try(launch):
                 self._settle(launch)
         self._stop_overdue()
@@ -55,14 +56,18 @@ class Step:
             if instance.state is TaskState.SUCCESS:
                 self._update_assets(instance)
 
-    def commit(self) -> None:
+    def commit(self, lookahead: Lookahead, waiting_elsewhere: int) -> None:
         """Launch what has been given slots, and write everything."""
         connection, tracked, run = self._connection, self._tracked, self._run
         for instance in tracked.granted:
             if instance.state is TaskState.SCHEDULED:
                 run.launch(instance, self._now)
-                self._intents.append(launches.intent(tracked.row, "task", instance, self._now))
+                tracked.started[instance] = self._now
+                if not lookahead.hand_over(connection, tracked, instance, self._now):
+                    self._intents.append(launches.intent(tracked.row, "task", instance, self._now))
         tracked.granted.clear()
+        for instance in lookahead.update(connection, tracked, waiting_elsewhere, self._now):
+            self._intents.append(launches.intent(tracked.row, "task", instance, self._now, ahead=True))
         for instance in run.board.changes.moved:
             if instance.state is TaskState.SCHEDULED and (need := self._slots.blocker(tracked.needs(instance))):
                 instance.reason, instance.message = Reason.WAITING_FOR_SLOT, describe(need, self._slots.capacity(need))
@@ -85,7 +90,7 @@ class Step:
             self._slots.release((row.id, instance))
 
     def _settle(self, launch: Record) -> None:
-        instance = self._run.board.instances[launch.task_id].get(launch.map_index)
+        instance = self._tracked.instance(launch)
         if instance is None:
             return
         self._slots.release((launch.dag_run_id, instance))
@@ -109,8 +114,7 @@ class Step:
                 tracked.deadlines[launch_id] = deadline
             else:
                 message = f"It ran for longer than its {self._run.dag.tasks[launch.task_id].timeout_seconds:g} s"
-                launches.stop(self._connection, launch_id, Reason.TIMED_OUT, message)
-                tracked.stopping.add(launch_id)
+                tracked.stop(self._connection, launch_id, Reason.TIMED_OUT, message)
 
     def _end(self, ending: Ending) -> None:
         tracked = self._tracked

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from dagpod.engine.admission import Needs, needs_of
 from dagpod.model.instance import Instance
+from dagpod.model.reasons import Reason
 from dagpod.model.task import Task
 from dagpod.scheduler.launcher import Launch
 from dagpod.store import instances, launches, runs
@@ -27,8 +28,16 @@ class Tracked:
         self.stopping: set[int] = set()
         self.deadlines: dict[int, datetime] = {}  # When to see whether a launch has run too long.
         self._needs: dict[str, Needs] = {}
+        self.started: dict[Instance, datetime] = {}  # When each instance that has a process was launched.
+        self.ahead: dict[Instance, tuple[int, datetime]] = {}  # The launch that waits for each, and since when.
+        self.foreseen: set[Instance] = set()  # They have had such a launch, and get no second one.
+        self.usual: dict[str, float] | None = None
+        self.lookahead_alarm: datetime | None = None
         for launch in launches.unsettled(connection, row.id):
             self.add(launch)
+            if launch.ahead:  # It may have been made for another version.
+                self.stop(connection, launch.id, Reason.NOT_NEEDED)
+        self.ahead.clear()
 
     def add(self, row: Record) -> None:
         run, task = self.row, self.run.dag.tasks.get(row.task_id)
@@ -47,15 +56,34 @@ class Tracked:
             claimed=row.claimed_at is not None,
             ahead=row.ahead,
         )
+        if row.purpose == "task" and (instance := self.instance(row)):
+            if row.ahead:
+                self.ahead[instance] = (row.id, row.queued_at)
+            else:
+                self.started[instance] = row.queued_at
         if row.stop_reason:
             self.stopping.add(row.id)
         elif allowed := self.time_allowed(row):
             self.deadlines[row.id] = (row.claimed_at or row.queued_at) + allowed
 
-    def remove(self, launch_id: int) -> None:
-        self.live.pop(launch_id, None)
-        self.deadlines.pop(launch_id, None)
-        self.stopping.discard(launch_id)
+    def remove(self, launch: Record) -> None:
+        self.live.pop(launch.id, None)
+        self.deadlines.pop(launch.id, None)
+        self.stopping.discard(launch.id)
+        if launches.is_try(launch) and (instance := self.instance(launch)):
+            self.started.pop(instance, None)
+
+    def stop(self, connection: sa.Connection, launch_id: int, reason: Reason, message: str | None = None) -> None:
+        if launch_id in self.live:
+            launches.stop(connection, launch_id, reason, message)
+            self.stopping.add(launch_id)
+
+    def instance(self, launch: Record) -> Instance | None:
+        return self.run.board.instances[launch.task_id].get(launch.map_index)
+
+    def next_alarm(self) -> datetime | None:
+        alarms = (self.run.next_alarm(), self.run_deadline(), self.lookahead_alarm, *self.deadlines.values())
+        return min(filter(None, alarms), default=None)
 
     def time_allowed(self, launch: Record) -> timedelta | None:
         task = self.run.dag.tasks.get(launch.task_id)

@@ -8,7 +8,7 @@ from dagpod.store import assets, history, launches, runs, versions
 from dagpod.store.columns import Record
 from dagpod.wire import messages
 
-_NOT_FOR_RUNNERS = {"tasks", "groups", "task_defaults", "pod"}
+_NOT_FOR_RUNNERS = {"tasks", "groups", "task_defaults", "pod", "folder_pod"}
 
 
 def time(moment: datetime | None) -> str | None:

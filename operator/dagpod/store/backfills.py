@@ -66,7 +66,7 @@ def create(
         )
     if len(ticks) > MOST_DATES:
         raise Refused(f"the range has more than the {MOST_DATES:,} runs that one backfill can have")
-    values = {"reprocess": reprocess, "max_active_runs": max_active_runs, "conf": conf or {}, "dry_run": dry_run}
+    values: Json = {"reprocess": reprocess, "max_active_runs": max_active_runs, "conf": conf or {}, "dry_run": dry_run}
     values |= {
         "workflow_id": workflow.id,
         "name": name,
@@ -113,7 +113,7 @@ def feed(connection: sa.Connection, workflow: Record, row: Record, active: int, 
     pending = backfill_item.select().where(_item.backfill_id == row.id, _item.action.is_(None)).order_by(_item.position)
     while active < row.max_active_runs and (item := connection.execute(pending.limit(1)).first()):
         run = runs.existing(connection, workflow, item.run_id, item.logical_date)
-        action = _action(row, run and run.state)
+        action = _action(row, run.state if run else None)
         if run is None:
             interval = Interval(item.data_interval_start, item.data_interval_end)
             tick = Tick(item.logical_date, interval, item.run_after, item.run_id)

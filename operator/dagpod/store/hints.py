@@ -9,11 +9,12 @@ from sqlalchemy import Connection
 
 
 class Topic(StrEnum):
-    """The key of each is the row's id, and 0 for pools."""
+    """The key of each is the row's id, or 0."""
 
     WORKFLOW = "workflow"  # For the scheduler: runs may be due, or able to start.
     RUN = "run"  # For the scheduler: a process has ended, or someone has changed the run.
     POOLS = "pools"
+    CROWDED = "crowded"  # For the scheduler: a Pod has found no room.
     LAUNCH = "launch"  # For a Pod that waits at the claim.
     WORKFLOW_STATUS = "workflow-status"  # For whoever shows them.
     RUN_STATUS = "run-status"

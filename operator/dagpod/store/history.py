@@ -26,6 +26,13 @@ def previous_success(connection: sa.Connection, run: Record) -> Record | None:
     return previous_run(connection, run, dag_run.c.state == RunState.SUCCESS)
 
 
+def usual_durations(connection: sa.Connection, run: Record) -> dict[str, float]:
+    """The seconds that each task took in the last run that succeeded."""
+    c, last = task_instance.c, previous_success(connection, run)
+    query = sa.select(c.task_id, sa.func.max(c.duration)).where(c.dag_run_id == (last and last.id)).group_by(c.task_id)
+    return {task_id: seconds or 0 for task_id, seconds in connection.execute(query)} if last else {}
+
+
 def past_allows(connection: sa.Connection, run: Record, dag: Dag, task: Task) -> bool:
     """Whether `depends_on_past` and `wait_for_downstream` let a task of this run start."""
     catchup = dag.spec.schedule.catchup
@@ -97,4 +104,4 @@ def _workflow_ids(namespace: str, dag_ids: list[str]) -> sa.Select[int]:
 
 
 def _before(run: Record) -> sa.ColumnElement[bool]:
-    return (dag_run.c.workflow_id == run.workflow_id) & (dag_run.c.logical_date < run.logical_date)
+    return sa.and_(dag_run.c.workflow_id == run.workflow_id, dag_run.c.logical_date < run.logical_date)

@@ -35,6 +35,7 @@ _LOCK_BY_POD = (
 _UNSETTLED = launch.select().where(_c.dag_run_id == sa.bindparam("run"), ~_c.settled).order_by(_c.id)
 _ENDED = _UNSETTLED.where(_c.state == "ended")
 _UPDATE = launch.update().where(_ID)
+_PROMOTE = _UPDATE.where(_c.state == "waiting", _c.stop_reason.is_(None)).returning(launch)
 _INSERT = launch.insert().returning(launch, sort_by_parameter_order=True)
 
 
@@ -166,6 +167,8 @@ def note(connection: sa.Connection, launch_id: int, reason: Reason | None, messa
     row = lock(connection, launch_id)
     if row and row.state != "ended":
         connection.execute(_UPDATE, {"launch": launch_id, "reason": reason, "message": message})
+        if reason in (Reason.QUOTA_EXCEEDED, Reason.UNSCHEDULABLE):
+            hints.send(connection, 0, Topic.CROWDED)
         if is_try(row) and not row.stop_reason:
             launched = task_instance.c.state.in_([TaskState.QUEUED, TaskState.RUNNING])
             connection.execute(_INSTANCE.where(launched), {**key_of(row), "reason": reason, "message": message})
@@ -217,12 +220,11 @@ def stop_try(connection: sa.Connection, run_pk: int, instance: Instance, reason:
     _stop(connection, own & (_c.purpose == "task"), reason, instance.message)
 
 
-def promote(connection: sa.Connection, launch_id: int, instance: Instance, now: datetime) -> bool:
-    """Give a Pod that waits at the claim its task. False if it has gone meanwhile."""
+def promote(connection: sa.Connection, launch_id: int, instance: Instance, now: datetime) -> Record | None:
+    """Give a Pod that waits at the claim its task. None if it has gone meanwhile."""
     values = {"state": "queued", "ahead": False, "queued_at": now, "try_number": instance.try_number}
-    waiting = _UPDATE.where(_c.state == "waiting", _c.stop_reason.is_(None))
     hints.send(connection, launch_id, Topic.LAUNCH)
-    return bool(connection.execute(waiting, {"launch": launch_id, **values}).rowcount)
+    return connection.execute(_PROMOTE, {"launch": launch_id, **values}).first()
 
 
 def last_resume(connection: sa.Connection, row: Record) -> Record | None:

@@ -64,4 +64,5 @@ class Lease:
 
     def _extend(self, connection: sa.Connection, until: sa.ColumnElement[object]) -> int | None:
         statement = lease.update().where(*_HELD).values(expires_at=until).returning(lease.c.epoch)
-        return connection.scalar(statement, {"held": self.epoch, "by": self._holder})
+        epoch: int | None = connection.scalar(statement, {"held": self.epoch, "by": self._holder})
+        return epoch

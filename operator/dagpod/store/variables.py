@@ -9,9 +9,10 @@ from dagpod.wire import limits
 
 
 def get(connection: sa.Connection, namespace: str, key: str) -> str | None:
-    return connection.scalar(
+    value: str | None = connection.scalar(
         sa.select(variable.c.value).where(variable.c.namespace == namespace, variable.c.key == key)
     )
+    return value
 
 
 def get_all(connection: sa.Connection, namespace: str) -> dict[str, str]:
