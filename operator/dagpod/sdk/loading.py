@@ -5,6 +5,7 @@ import importlib.util
 import os
 import sys
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -50,6 +51,13 @@ def load_file(path: Path, root: Path) -> list[DAG]:
     path = root / path
     prepare(root)
     registry.begin_file(read_settings(root).get("defaults", {}))
+    module = import_file(path, root)
+    held = [value for value in vars(module).values() if issubclass(type(value), DAG)]
+    return list({id(dag): dag for dag in (*registry.dags, *held)}.values())
+
+
+def import_file(path: Path, root: Path) -> ModuleType:
+    """Runs a file below `root` as a new module, whose name clashes with no other."""
     # An XCom names its class by module, so the name must not depend on where the folder was unpacked.
     digest = hashlib.sha256(os.fsencode(path.relative_to(root))).hexdigest()[:12]
     name = f"dag_file_{digest}_{path.stem.replace('.', '_')}"
@@ -58,5 +66,4 @@ def load_file(path: Path, root: Path) -> list[DAG]:
         raise ImportError(f"{path} is not a Python file")
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     exec(compile(path.read_bytes(), str(path), "exec", dont_inherit=True), vars(module))
-    held = [value for value in vars(module).values() if issubclass(type(value), DAG)]
-    return list({id(dag): dag for dag in (*registry.dags, *held)}.values())
+    return module
