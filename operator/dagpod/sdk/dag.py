@@ -74,7 +74,8 @@ class DAG(LoggingMixin):
         **kwargs: Any,
     ) -> None:
         self.dag_id = check_id(dag_id, "DAG id")
-        self.fileloc, self.lineno = registry.user_line()
+        self.made_by = registry.user_call()
+        self.fileloc, self.lineno = self.made_by.place
         old = _airflow_2_arguments(kwargs, schedule)
         refuse(f"DAG {dag_id!r}", kwargs, _REFUSED, keywords(DAG.__init__))
         self.description, self.doc_md = description, doc_md
@@ -184,6 +185,11 @@ class DAG(LoggingMixin):
         from dagpod.sdk.decorators import task
 
         return lambda function=None, **kwargs: task(function, dag=self, **kwargs)
+
+    def mapped_over(self) -> set[str]:
+        """The ids of the tasks whose output decides how many instances another task has."""
+        mapped = [getattr(node, "expand_input", None) for node in (*self.tasks, *self.task_group_dict.values())]
+        return {task.task_id for expansion in mapped if expansion for task in expansion.sources()}
 
     def param(self, name: str, default: Any = NOTSET) -> DagParam:
         if default is not NOTSET:

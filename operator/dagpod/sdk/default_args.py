@@ -41,9 +41,9 @@ def with_defaults(init: Callable[..., None]) -> Callable[..., None]:
     def construct(self: Any, *args: Any, **kwargs: Any) -> None:
         if args:
             raise DefinitionError(f"{type(self).__name__} takes only keyword arguments, such as task_id=")
-        outermost = "defined_at" not in vars(self)
+        outermost = "made_by" not in vars(self)
         if outermost:
-            self.defined_at = registry.user_line()
+            self.made_by = registry.user_call()
         kwargs = place(kwargs)
         defaults, named = kwargs["default_args"], named_arguments(init)
         kwargs = {name: defaults[name] for name in named.keys() & defaults.keys()} | kwargs

@@ -27,6 +27,11 @@ class Expansion:
     def producers(self) -> list[BaseOperator]:
         return producers(self.value)
 
+    def sources(self) -> list[BaseOperator]:
+        """The producers that its length depends on."""
+        mapped = self.value.values() if isinstance(self.value, dict) else [self.value]
+        return producers([source for source in mapped if isinstance(source, XComArg)])
+
 
 class Product(Expansion):
     """`expand(a=..., b=...)`: every combination, the last argument changing fastest."""

@@ -24,7 +24,7 @@ class TaskNode(Wirable):
     end_date: datetime | None
     upstream_task_ids: set[str]
     downstream_task_ids: set[str]
-    defined_at: tuple[str, int]
+    made_by: registry.Call
     task_group: TaskGroup | None = None
     is_setup = False
     is_teardown = False
@@ -74,6 +74,9 @@ class TaskNode(Wirable):
     @property
     def mapped_group(self) -> TaskGroup | None:
         return self.task_group.mapped_group if self.task_group else None
+
+    def get_closest_mapped_task_group(self) -> TaskGroup | None:
+        return self.mapped_group
 
     @property
     def upstream_list(self) -> list[Any]:

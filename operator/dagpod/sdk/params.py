@@ -117,3 +117,11 @@ class DagParam:
 
     def __str__(self) -> str:
         return f"{{{{ params[{self.name!r}] }}}}"
+
+
+def process_params(dag: Any, task: Any, conf: Mapping[str, Any] | None) -> dict[str, Any]:
+    """The params that a task sees: a run's conf over the task's own, over the DAG's."""
+    params = ParamsDict(dag.params)
+    params.update(task.params if task else {})
+    params.update(conf or {})
+    return params.validate()

@@ -3,10 +3,10 @@
 A process imports one DAG file, so this is module state.
 """
 
+import os
 import sys
 from collections.abc import Mapping
-from pathlib import Path
-from types import FrameType
+from types import CodeType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from dagpod.sdk.scopes import Scope
     from dagpod.sdk.taskgroup import TaskGroup
 
-_SDK_FOLDER = str(Path(__file__).parent)
+_SDK_FOLDER = __file__.removesuffix("registry.py")
 
 
 class Spelling(NamedTuple):
@@ -26,7 +26,16 @@ class Spelling(NamedTuple):
     lineno: int
 
 
+class Call(NamedTuple):
+    """Where a DAG, a group or a task was made: a file and a line, and the very instruction."""
+
+    place: tuple[str, int]
+    code: CodeType
+    offset: int
+
+
 defaults: dict[str, Any] = {}
+environment: dict[str, str] = {}  # As it was before the file could change it.
 dags: list[DAG] = []
 spellings: set[Spelling] = set()
 open_dags: list[DAG] = []
@@ -36,9 +45,10 @@ open_scopes: list[Scope] = []
 
 def begin_file(folder_defaults: Mapping[str, Any]) -> None:
     """Forget the last file, and take the `[defaults]` of the next one's dagpod.toml."""
-    for state in (defaults, dags, spellings, open_dags, open_groups, open_scopes):
+    for state in (defaults, environment, dags, spellings, open_dags, open_groups, open_scopes):
         state.clear()
     defaults.update(folder_defaults)
+    environment.update(os.environ)
 
 
 def time_zone() -> str:
@@ -57,18 +67,13 @@ def current_group(dag: DAG | None) -> TaskGroup | None:
     return next((group for group in reversed(open_groups) if group.dag is dag), dag.task_group)
 
 
-def user_frame() -> FrameType:
-    """The innermost frame that is not the SDK's own."""
+def user_call() -> Call:
+    """The innermost call that is not the SDK's own."""
     frame = sys._getframe(1)
     while frame.f_back and frame.f_code.co_filename.startswith((_SDK_FOLDER, "<frozen ")):
         frame = frame.f_back
-    return frame
-
-
-def user_line() -> tuple[str, int]:
-    frame = user_frame()
-    return frame.f_code.co_filename, frame.f_lineno
+    return Call((frame.f_code.co_filename, frame.f_lineno), frame.f_code, frame.f_lasti)
 
 
 def note_spelling(version: int, text: str) -> None:
-    spellings.add(Spelling(version, text, *user_line()))
+    spellings.add(Spelling(version, text, *user_call().place))

@@ -38,7 +38,6 @@ class TaskGroup(Wirable):
         if dag is None:
             raise DefinitionError(f"the group {group_id!r} must be made inside a DAG, or be given dag=")
         self.dag: DAG = dag
-        self.defined_at = registry.user_line()
         self.prefix_group_id = prefix_group_id
         self.tooltip, self.doc_md = tooltip, doc_md
         self.ui_color, self.ui_fgcolor = ui_color, ui_fgcolor

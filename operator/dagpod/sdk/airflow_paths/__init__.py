@@ -31,6 +31,8 @@ class _Module(ModuleType):
             return import_module(f"{path}.{name}")
         if path in table.WHOLE_MODULES and not name.startswith("_"):
             return getattr(table.load(table.WHOLE_MODULES[path]), name)
+        if added := _from_plugins(f"{path}.{name}"):
+            return added
         raise AttributeError(table.advice(f"{path}.{name}"))
 
 
@@ -46,17 +48,24 @@ class _Finder:
             return None
         if found := PathFinder.find_spec(name, path):
             return found
+        if isinstance(_from_plugins(name), ModuleType):
+            return ModuleSpec(name, self)  # type: ignore[arg-type]
         # With a `name`, `from airflow.x import y` would replace this message with Python's own.
         raise ModuleNotFoundError(table.advice(name))
 
     def create_module(self, spec: ModuleSpec) -> ModuleType:
-        return _Module(spec.name)
+        return _Module(spec.name) if spec.name in table.modules else _from_plugins(spec.name)
 
     def exec_module(self, module: ModuleType) -> None:
         """A module has nothing in it until a name is looked up."""
 
 
 _finder = _Finder()
+
+
+def _from_plugins(path: str) -> Any:
+    kind, _, name = path.removeprefix("airflow.").rpartition(".")
+    return table.load("plugins:find")(kind, name)
 
 
 def install() -> None:

@@ -124,6 +124,7 @@ ROWS = [
     ("runtime.states", "TaskInstanceState DagRunState", "utils.state sdk"),
     ("runtime.states", "DagRunType", "utils.types"),
     ("runtime.masking", "mask_secret redact", "utils.log.secrets_masker sdk.log sdk.execution_time.secrets_masker"),
+    ("plugins", "AirflowPlugin", "plugins_manager"),
     ("runtime.email", "send_email", "utils.email"),
     ("runtime.storage", "ObjectStoragePath", "io.path sdk sdk.io"),
     ("runtime.templates", "literal", "utils.template sdk"),

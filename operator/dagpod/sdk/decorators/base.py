@@ -17,60 +17,16 @@ from dagpod.sdk.signatures import keywords, signature
 from dagpod.sdk.xcom_arg import PlainXComArg
 
 # Parameters of these names are filled from the task's context, so a call may leave them out.
-CONTEXT_KEYS = frozenset(
-    [
-        "conf",
-        "conn",
-        "dag",
-        "dag_run",
-        "data_interval_end",
-        "data_interval_start",
-        "ds",
-        "ds_nodash",
-        "exception",
-        "execution_date",
-        "expanded_ti_count",
-        "inlet_events",
-        "inlets",
-        "logical_date",
-        "macros",
-        "map_index_template",
-        "next_ds",
-        "next_ds_nodash",
-        "next_execution_date",
-        "outlet_events",
-        "outlets",
-        "params",
-        "prev_data_interval_end_success",
-        "prev_data_interval_start_success",
-        "prev_ds",
-        "prev_ds_nodash",
-        "prev_end_date_success",
-        "prev_execution_date",
-        "prev_execution_date_success",
-        "prev_start_date_success",
-        "reason",
-        "run_id",
-        "task",
-        "task_instance",
-        "task_instance_key_str",
-        "task_reschedule_count",
-        "templates_dict",
-        "test_mode",
-        "ti",
-        "tomorrow_ds",
-        "tomorrow_ds_nodash",
-        "triggering_asset_events",
-        "triggering_dataset_events",
-        "try_number",
-        "ts",
-        "ts_nodash",
-        "ts_nodash_with_tz",
-        "var",
-        "yesterday_ds",
-        "yesterday_ds_nodash",
-    ]
-)
+_CONTEXT_NAMES = """
+    conf conn dag dag_run data_interval_end data_interval_start ds ds_nodash exception execution_date
+    expanded_ti_count inlet_events inlets logical_date macros map_index_template next_ds next_ds_nodash
+    next_execution_date outlet_events outlets params prev_data_interval_end_success prev_data_interval_start_success
+    prev_ds prev_ds_nodash prev_end_date_success prev_execution_date prev_execution_date_success
+    prev_start_date_success reason run_id task task_instance task_instance_key_str task_reschedule_count
+    templates_dict test_mode ti tomorrow_ds tomorrow_ds_nodash triggering_asset_events triggering_dataset_events
+    try_number ts ts_nodash ts_nodash_with_tz var yesterday_ds yesterday_ds_nodash
+"""
+CONTEXT_KEYS = frozenset(_CONTEXT_NAMES.split())
 
 
 class DecoratedOperator(BaseOperator):

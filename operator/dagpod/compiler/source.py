@@ -1,0 +1,131 @@
+"""What a file's source says about a value, where the value alone cannot tell.
+
+A string is the same whether it was typed or came from the clock or a secret. Names are looked up without
+regard to scope, so a name that is bound twice anywhere in the file is not a literal: doubt errs on the side
+of importing the file again in the Pod.
+"""
+
+import ast
+import functools
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from types import CodeType
+from typing import Any
+
+from dagpod.sdk.registry import Call
+
+CLOCK = frozenset({"now", "today", "utcnow"})
+_CHANGERS = {"update", "setdefault", "pop", "popitem", "clear", "append", "extend", "insert", "remove"}
+
+
+class NotLiteral(Exception):
+    pass
+
+
+class Source:
+    def __init__(self, text: bytes) -> None:
+        self.text = text
+        self.nodes = list(ast.walk(ast.parse(text)))
+        self.calls = {(node.end_lineno, node.end_col_offset): node for node in self.nodes if isinstance(node, ast.Call)}
+        self.defines_classes = any(isinstance(node, ast.ClassDef) for node in self.nodes)
+        # The names and attributes that are assigned to after they were made, or whose contents are changed.
+        self.changed = {name for node in self.nodes if (name := _changed_by(node))}
+        self._bindings: dict[str, list[ast.AST | None]] = defaultdict(list)
+        assigned = {
+            target: node.value
+            for node in self.nodes
+            if isinstance(node, ast.Assign | ast.AnnAssign)
+            for target in (node.targets if isinstance(node, ast.Assign) else [node.target])
+        }
+        for node in self.nodes:
+            match node:
+                case ast.Name(name, ast.Store() | ast.Del()):
+                    self._bindings[name].append(assigned.get(node))
+                case ast.FunctionDef(name):
+                    self._bindings[name].append(node)
+                case ast.arg(name) | ast.alias(_, str(name)) | ast.alias(name) | ast.MatchAs(_, str(name)):
+                    self._bindings[name].append(None)
+
+    @functools.cached_property
+    def changes_environment(self) -> bool:
+        return "environ" in self.changed or any(_name(node) in ("putenv", "load_dotenv") for node in self.nodes)
+
+    def literal(self, node: ast.AST | None) -> Any:
+        """The value of an expression made only of literals and names bound once to them. A Param is its default."""
+        match node:
+            case ast.Constant(value):
+                return value
+            case ast.Name(name) if len(self._bindings[name]) == 1 and name not in self.changed:
+                return self.literal(self._bindings[name][0])
+            case ast.List(members) | ast.Tuple(members):
+                return [self.literal(member) for member in members]
+            case ast.Dict(keys, values):
+                return {self.literal(key): self.literal(value) for key, value in zip(keys, values, strict=True)}
+            case ast.BinOp(left, ast.Add(), right):
+                return self.literal(left) + self.literal(right)
+            case ast.Call(function, args, keywords) if _name(function) == "Param":
+                return self.literal(next(iter([*args, *(k.value for k in keywords if k.arg == "default")]), None))
+        raise NotLiteral
+
+    def given_as(self, key: str) -> Iterator[ast.AST]:
+        """Every expression that is passed by this keyword, or stands under this key in a dict."""
+        for node in self.nodes:
+            if isinstance(node, ast.keyword) and node.arg == key:
+                yield node.value
+            elif isinstance(node, ast.Dict):
+                pairs = zip(node.keys, node.values, strict=True)
+                yield from (value for name, value in pairs if isinstance(name, ast.Constant) and name.value == key)
+
+    def reaches(self, expression: ast.AST, names: Collection[str]) -> bool:
+        """Whether one of these names is in the expression, or in what the names in it are bound to."""
+        pending, seen = [expression], set()
+        while pending:
+            for node in ast.walk(pending.pop()):
+                if _name(node) in names:
+                    return True
+                if isinstance(node, ast.Name) and node.id not in seen:
+                    seen.add(node.id)
+                    pending += filter(None, self._bindings[node.id])
+        return False
+
+
+@functools.cache
+def source_of(filename: str) -> Source:
+    """Code that has no file, as from `exec`, has an empty source, in which nothing is a literal."""
+    path = Path(filename)
+    return Source(path.read_bytes() if path.suffix == ".py" and path.is_file() else b"")
+
+
+@functools.cache
+def comes_from(filename: str, key: str, names: frozenset[str]) -> bool:
+    """Whether anything that the file gives under this keyword or key reaches one of these names."""
+    source = source_of(filename)
+    return any(source.reaches(expression, names) for expression in source.given_as(key))
+
+
+def keywords_of(call: Call) -> dict[str | None, ast.expr]:
+    """The keyword arguments as they are written in a call. The key None stands for `**`, or a call not found."""
+    _, end_line, _, end_column = _positions(call.code)[call.offset // 2]
+    node = source_of(call.code.co_filename).calls.get((end_line, end_column))
+    return {keyword.arg: keyword.value for keyword in node.keywords} if node else {None: ast.Constant(None)}
+
+
+@functools.cache
+def _positions(code: CodeType) -> list[tuple[int | None, int | None, int | None, int | None]]:
+    return list(code.co_positions())
+
+
+def _name(node: ast.AST) -> str | None:
+    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else None
+
+
+def _changed_by(node: ast.AST) -> str | None:
+    match node:
+        case ast.Attribute(_, name, ast.Store()):
+            return name
+        case ast.Subscript(container, _, ast.Store() | ast.Del()):
+            return _name(container)
+        case ast.Attribute(container, method) if method in _CHANGERS:
+            return _name(container)
+    return None
