@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from dagpod.kube import nulls
 from dagpod.kube.api import Api
 from dagpod.kube.kinds import DAG_BUNDLE, Kind
 from dagpod.model.base import Json
@@ -65,6 +66,7 @@ class Mirror:
 
     def keep(self, body: Json) -> bool:
         """Notes a version without telling the listeners. False if it is not news."""
+        nulls.restore(body)
         slim = body | {"metadata": {key: value for key, value in body["metadata"].items() if key not in _UNUSED}}
         if self.kind is DAG_BUNDLE:
             slim["spec"] = {"parts": body["spec"].get("parts", [])}

@@ -34,6 +34,7 @@ class _NoDiffBase(kopf.DiffBaseStorage):
 async def watch(api: Api, mirrors: Sequence[Mirror], namespaces: Sequence[str]) -> None:
     """Feeds the mirrors until cancelled. Run it outside the main thread, where kopf leaves signals alone."""
     logging.getLogger("kopf").setLevel(logging.WARNING)
+    logging.getLogger("kopf._core.reactor.running").setLevel(logging.ERROR)  # It warns that it has no signals.
     while True:
         try:
             await asyncio.to_thread(_require_definitions, api, mirrors)
