@@ -26,12 +26,12 @@ lost it, and must stop. After a 5xx or a broken connection the runner asks again
 
 from typing import Any, Literal, NotRequired, TypedDict
 
-PREFIX = "/task/v1"
-URL_VARIABLE = "DAGPOD_URL"
-TOKEN_FILE_VARIABLE = "DAGPOD_TOKEN_FILE"
-# `bash` or `python`: tells a runner that waits at the claim which libraries to load meanwhile.
-PRELOAD_VARIABLE = "DAGPOD_PRELOAD"
-WORKSPACE_VARIABLE = "DAGPOD_WORKSPACE"  # The folder that the tasks of a run share, if the DAG asks for one.
+from dagpod.wire.task_api import PREFIX as PREFIX
+from dagpod.wire.task_api import PRELOAD_VARIABLE as PRELOAD_VARIABLE
+from dagpod.wire.task_api import TOKEN_FILE_VARIABLE as TOKEN_FILE_VARIABLE
+from dagpod.wire.task_api import URL_VARIABLE as URL_VARIABLE
+from dagpod.wire.task_api import WORKSPACE_VARIABLE as WORKSPACE_VARIABLE
+
 RETURN_KEY = "return_value"
 
 # `failed` is retried if the task has retries left and `fatal` is not. `lost` is the platform's
@@ -133,6 +133,8 @@ class XComQuery(TypedDict, total=False):
     map_indexes: list[int]
     key: str
     include_prior_dates: bool
+    newest_first: bool  # Within a run, order by the time of the push.
+    without_values: bool  # Give null for each value, for a caller that only counts.
     offset: int
     limit: int
 
@@ -159,6 +161,7 @@ class AssetEventQuery(TypedDict, total=False):
 class Neighbours(TypedDict):
     previous_logical_date: str | None  # By the schedule. For a manual run, its own.
     next_logical_date: str | None
+    next_run_after: NotRequired[str | None]  # When the scheduled run after this one is due.
     previous_run: Run | None
     previous_success: Run | None
 
@@ -168,6 +171,7 @@ class RunQuery(TypedDict, total=False):
     run_ids: list[str]
     logical_dates: list[str]
     states: list[str]
+    must_exist: bool  # 404 if a DAG is unknown or, in an InstanceQuery, its latest version lacks a task or the group.
     earliest: str
     latest: str
 
