@@ -23,7 +23,7 @@ def table(figures):
     rows = [["", *HEADINGS.values()], ["---"] * (len(HEADINGS) + 1)]
     rows += [[name, *(f"{row[key]:.1f}" if key in row else "" for key in HEADINGS)] for name, row in figures.items()]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(f"| {' | '.join(map(str.rjust, row, widths))} |" for row in rows)
+    return "\n".join(f"| {' | '.join(map(str.rjust, row, widths, strict=True))} |" for row in rows)
 
 
 def main():
@@ -42,9 +42,8 @@ def main():
     finally:
         print(f"\n{os.cpu_count()} cores, {platform.machine()}\n\n{table(figures)}")
     if {"dagpod", "floor-call"} <= figures.keys():
-        print(
-            f"\ndagpod's chain takes {figures['dagpod']['chain'] / figures['floor-call']['chain']:.1f} times floor-call's."
-        )
+        ratio = figures["dagpod"]["chain"] / figures["floor-call"]["chain"]
+        print(f"\ndagpod's chain takes {ratio:.1f} times floor-call's.")
 
 
 main()

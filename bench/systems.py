@@ -1,4 +1,4 @@
-"""The two orchestrators on bench/dags. Each time runs from "run queued" to "run ended", by the system's own database."""
+"""The two orchestrators on bench/dags, each timed by its own database from "run queued" to "run ended"."""
 
 import re
 import subprocess
