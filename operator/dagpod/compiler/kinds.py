@@ -26,7 +26,8 @@ _DAG_TEMPLATE_SETTINGS = (
     *("user_defined_macros", "user_defined_filters", "jinja_environment_kwargs", "template_undefined"),
     "render_template_as_native_obj",
 )
-_BASH_DEFAULTS = {"bash_command": None, "env": None, "cwd": None, "append_env": False, "skip_on_exit_code": [99]}
+_BASH_DEFAULTS = {"bash_command": None, "env": None, "cwd": None, "append_env": False}
+_BASH_ARGUMENTS = {*_BASH_DEFAULTS, "skip_on_exit_code", "skip_exit_code"}
 _TAG = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
 _NEEDS_FILE = re.compile(
     r"\bdag\b(?!\.dag_id\b)|\btask\b(?!\.task_id\b)|(?<!\.)\bconf\b|\b(in|out)let(s|_events)\b"
@@ -126,13 +127,13 @@ def _uses_params(task: Any) -> bool:
 def _arguments_are_literal(task: Any) -> bool:
     source, written = source_of(task.made_by.place[0]), keywords_of(task.made_by)
     inherited = task.dag.default_args.keys() | task.task_group.default_args.keys()
-    if written.keys() & {None, "default_args"} or (inherited | source.changed) & _BASH_DEFAULTS.keys():
+    if written.keys() & {None, "default_args"} or (inherited | source.changed) & _BASH_ARGUMENTS:
         return False
     try:
-        typed = _BASH_DEFAULTS | {name: source.literal(written[name]) for name in written.keys() & _BASH_DEFAULTS}
+        typed = _BASH_DEFAULTS | {name: source.literal(written[name]) for name in written.keys() & _BASH_ARGUMENTS}
     except NotLiteral:
         return False
-    return all(typed[name] == getattr(task, name) for name in ("bash_command", "env", "cwd", "append_env"))
+    return all(typed[name] == getattr(task, name) for name in _BASH_DEFAULTS)
 
 
 def _params_are_literal(task: Any) -> bool:

@@ -50,7 +50,7 @@ def _from_pod(pod: Json) -> Json:
     # As in Airflow, the first container is the task's.
     main, *others = spec.pop("containers", None) or [{}]
     main.pop("name", None)
-    settings = {"sidecars": others} if others else {}
+    settings: Json = {"sidecars": others} if others else {}
     if "securityContext" in main:
         settings["containerSecurityContext"] = main.pop("securityContext")
     for where, fields, known in (
@@ -61,7 +61,7 @@ def _from_pod(pod: Json) -> Json:
     ):
         for key in sorted(fields.keys() - known):
             raise DefinitionError(f"pod_override cannot set {where}{key}: it can set {', '.join(sorted(known))} there")
-    return settings | pod.get("metadata", {}) | spec | main
+    return {**settings, **pod.get("metadata", {}), **spec, **main}
 
 
 def _from_1_10(config: Json) -> Json:

@@ -57,14 +57,13 @@ def schedule_spec(dag: DAG, version: int) -> Json:
 
 
 def _start_fields(dag: DAG, start: datetime | None) -> Json:
-    if isinstance(start, RelativeDate):
-        start = start.astimezone(UTC)
-        offset = start - datetime.combine(start, time(), UTC)
-        return {
-            "startDaysAgo": (datetime.now(UTC).date() - start.date()).days,
-            "startOffsetSeconds": seconds(offset) or None,
-        }
-    return {"startDate": instant(start), "startMoves": (bool(start) and not is_fixed(dag, start, "start_date")) or None}
+    if start is None:
+        return {}
+    if not isinstance(start, RelativeDate):
+        return {"startDate": instant(start), "startMoves": not is_fixed(dag, start, "start_date") or None}
+    today = datetime.combine(datetime.now(UTC), time(), UTC)
+    days, offset = divmod(-(today - start), timedelta(days=1))
+    return {"startDaysAgo": -days, "startOffsetSeconds": seconds(offset) or None}
 
 
 def _timetable_fields(dag: DAG, schedule: Any, version: int) -> Json:

@@ -64,15 +64,18 @@ def workflow_spec(
         "runTimeoutSeconds": seconds(dag.dagrun_timeout),
         "deadlineSeconds": seconds(dag.deadline),
         "failFast": bool(dag.fail_fast),
-        "params": {name: _param(dag, name) for name in dag.params},
+        "params": {name: _param(dag, name) for name in sorted(dag.params)},
         "callbacks": [event for event in ("success", "failure") if getattr(dag, f"on_{event}_callback")],
         "pod": pod_settings(dag.pod_settings, {}),
         "workspace": _workspace(dag.workspace),
     }
-    if fields["pod"] and holds_secret(fields["pod"], str(file)):
-        raise DefinitionError(f"the pod of DAG {dag.dag_id!r} {SECRET_ADVICE}")
+    for field, value in (("pod", fields["pod"]), ("schedule", schedule.get("assets"))):
+        if value and holds_secret(value, str(file)):
+            raise DefinitionError(f"the {field} of DAG {dag.dag_id!r} {SECRET_ADVICE}")
     graph = graph_fields(dag, str(file), version)
-    if dag.deadline or any("alerts" in entry for entry in (graph["taskDefaults"] or {}, *graph["tasks"])):
+    if dag.deadline or any(
+        task.sla or (task.email and (task.email_on_failure or task.email_on_retry)) for task in dag.tasks
+    ):
         warn(f"DAG {dag.dag_id!r}: its mail, sla and deadline settings are kept in the Workflow, but no alert is sent")
     if schedule.get("startMoves"):
         warn(f"DAG {dag.dag_id!r}: start_date is read from the clock, so its Workflow differs at each compile")

@@ -45,7 +45,7 @@ SETTINGS: Json = {
     "alerts": None,
     "pod": None,
 }
-SECRET_ADVICE = "holds a secret, which anyone who can read the Workflow would see: use envFrom or a secretKeyRef"
+SECRET_ADVICE = "would show a secret to all who can read the Workflow: give it to the Pod by envFrom or a secretKeyRef"
 
 
 def graph_fields(dag: DAG, file: str, version: int) -> Json:
@@ -55,7 +55,7 @@ def graph_fields(dag: DAG, file: str, version: int) -> Json:
         try:
             _check_rule(task)
             entry = _place(task, relatives) | kinds.fields(task) | _settings(task, version, relatives)
-            for field in ("container", "pod"):
+            for field in ("container", "pod", "outlets"):
                 if entry.get(field) and holds_secret(entry[field], file):
                     raise DefinitionError(f"its {field} {SECRET_ADVICE}")
         except DefinitionError as error:
@@ -142,7 +142,7 @@ def _settings(task: BaseOperator, version: int, relatives: Relatives) -> Json:
 
 def _alerts(task: BaseOperator) -> Json | None:
     addresses = {address.strip() for text in as_list(task.email) for address in re.split("[,;]", text or "")} - {""}
-    if task.sla is None and not (addresses and (task.email_on_failure or task.email_on_retry)):
+    if task.sla is None and not addresses:
         return None
     fields = {
         "email": sorted(addresses),

@@ -20,7 +20,7 @@ def seconds(length: timedelta | None) -> float | None:
 
 
 def instant(moment: datetime | None) -> str | None:
-    return moment and datetime.isoformat(moment.astimezone(UTC)).replace("+00:00", "Z")
+    return datetime.isoformat(moment.astimezone(UTC)).replace("+00:00", "Z") if moment else None
 
 
 def without_defaults(fields: Mapping[str, Any], defaults: Mapping[str, Any]) -> Json:

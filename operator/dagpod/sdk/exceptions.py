@@ -13,7 +13,8 @@ class DefinitionError(AirflowException, ValueError, TypeError):
 
     def __init__(self, message: str, where: tuple[str, int] | None = None) -> None:
         super().__init__(message)
-        self.filename, self.lineno = where or (None, None)
+        self.filename = where[0] if where else None
+        self.lineno = where[1] if where else None
 
 
 class DuplicateTaskIdFound(DefinitionError):

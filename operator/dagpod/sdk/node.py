@@ -98,7 +98,7 @@ class TaskNode(Wirable):
         while frontier:
             fresh = frontier.pop().get_direct_relative_ids(upstream) - found
             found |= fresh
-            frontier += (self.dag.task_dict[task_id] for task_id in fresh)  # type: ignore[misc]
+            frontier += (self.dag.task_dict[task_id] for task_id in fresh)
         return found
 
     def get_flat_relatives(self, upstream: bool = False) -> list[Any]:

@@ -16,6 +16,7 @@ from typing import Any
 from dagpod.sdk.airflow_paths import table
 
 _PROVIDERS = "airflow.providers"
+_PLUGGABLE = ("macros", "operators", "sensors", "hooks")
 
 
 class _Module(ModuleType):
@@ -65,7 +66,7 @@ _finder = _Finder()
 
 def _from_plugins(path: str) -> Any:
     kind, _, name = path.removeprefix("airflow.").rpartition(".")
-    return table.load("plugins:find")(kind, name)
+    return table.load("plugins:find")(kind, name) if kind in _PLUGGABLE and not name.startswith("_") else None
 
 
 def install() -> None:

@@ -155,6 +155,10 @@ _DATABASE = "tasks have no access to the database: use the task's context, Varia
 _INSTEAD = {
     "airflow.operators.subdag": "use a TaskGroup",
     "airflow.timetables.base": "a custom timetable cannot run: use a cron, delta or events timetable",
+    "airflow.sdk.Deadline": "pass deadline=timedelta(...) to the DAG",
+    "airflow.sdk.definitions.deadline": "pass deadline=timedelta(...) to the DAG",
+    "airflow.sdk.AssetWatcher": "use a sensor, or a task with the asset among its outlets",
+    "airflow.providers.standard.operators.hitl": "wait with a sensor, on a Variable that a person sets",
     "airflow.settings.Session": _DATABASE,
     "airflow.utils.session": _DATABASE,
     "airflow.utils.db": _DATABASE,
@@ -216,7 +220,8 @@ def advice(missing: str) -> str:
         package = "apache-airflow-providers-" + missing.removeprefix("airflow.providers.").replace(".", "-")
         return f"{missing} is not installed: add its provider package ({package}...) to the image"
     if homes := [path for path, names in modules.items() if name in names]:
-        return f"dagpod has no {missing}: import {name} from {min(homes, key=len)}"
+        home = min(homes, key=lambda path: (only_version(path, name) is not None, len(path)))
+        return f"dagpod has no {missing}: import {name} from {home}"
     from difflib import get_close_matches
 
     siblings = [*modules.get(parent, ()), *(p.rpartition(".")[2] for p in modules if p.rpartition(".")[0] == parent)]
