@@ -73,6 +73,12 @@ def test_yaml_and_json_hold_the_same_objects(project):
     assert {each["metadata"]["namespace"] for each in documents} == {"team"}
 
 
+def test_manifests_are_utf_8_in_any_locale(tmp_path):
+    write(tmp_path, {"a.py": dag_file("été")})
+    result = python("-m", "dagpod", "compile", tmp_path, env={"PYTHONIOENCODING": "ascii"}, encoding="utf-8")
+    assert "dagId: été" in result.stdout
+
+
 @pytest.mark.parametrize("dag_id", ["y", "1e3", "0o17"])
 def test_yaml_quotes_what_kubectl_would_not_read_as_text(dag_id, tmp_path):
     assert f"dagId: '{dag_id}'" in dagpod("compile", write(tmp_path, {"a.py": dag_file(dag_id)})).stdout

@@ -26,6 +26,7 @@ def test_a_file_saved_on_windows_is_read(tmp_path):
         ("[pod]\nnode_selector = {}", ":2: unknown key 'node_selector' in [pod]: did you mean nodeSelector?"),
         ("[pod]\nimage = 'a'\nairflow_version = 2", ":3: airflow_version belongs above the first [table]"),
         ("[pod.labels]\nsince = 2024-01-01", ":1: [pod] holds a date"),
+        ("[pod]\nimage = ''", ":2: image in [pod] is empty"),
         ("pod = 1", ":1: pod must be a table"),
         ("\nimage = python:3", ":2: not valid TOML"),
     ],

@@ -1,6 +1,7 @@
 """The entry point: finds the command, and turns a user's mistake into one line and an exit status."""
 
 import argparse
+import io
 import os
 import sys
 from importlib import import_module
@@ -50,6 +51,8 @@ def _parser() -> _Parser:
 
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # What kubectl reads, whatever the locale.
     unset = argparse.Namespace(namespace=None, context=None, kubeconfig=None)
     try:
         args = _parser().parse_args(arguments or ["--help"], unset)

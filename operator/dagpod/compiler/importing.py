@@ -25,7 +25,10 @@ from dagpod.sdk.runtime.variable import VariableNotFound
 type Place = tuple[str, int | None]  # A file, relative to the folder, and a line.
 
 # What most DAG files import. None of it may note a sign of an Airflow version.
-_PRELOADED = ("pendulum", "croniter", "dagpod.sdk.operators.bash", "dagpod.sdk.operators.python")
+_PRELOADED = (
+    *("pendulum", "croniter", "dagpod.sdk.decorators.collection", "dagpod.sdk.decorators.graphs"),
+    *("dagpod.sdk.operators.bash", "dagpod.sdk.operators.empty", "dagpod.sdk.operators.python"),
+)
 
 
 @dataclass(frozen=True)

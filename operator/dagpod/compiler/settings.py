@@ -93,5 +93,7 @@ def _check_keys(table: dict[str, Any], known: dict[str, Any], where: str) -> Non
             raise _BadKey(key, f"unknown key {key!r}{where}: {hint}")
         if type(value) is not known[key]:
             raise _BadKey(key, f"{key}{where} must be {_IN_WORDS[known[key]]}")
+        if value == "":
+            raise _BadKey(key, f"{key}{where} is empty")
         if known[key] is int and value < 0:
             raise _BadKey(key, f"{key}{where} cannot be negative")

@@ -30,8 +30,6 @@ class AirflowPlugin:
 
 def find(kind: str, name: str) -> Any:
     """What plugins add to `airflow.KIND` under a name, or None: a module for a plugin's own, or else a class."""
-    if kind not in ("macros", "operators", "sensors", "hooks") or name.startswith("_"):
-        return None
     for plugin in _installed():
         members = {member.__name__: member for member in getattr(plugin, kind)}
         if name == plugin.name:
