@@ -6,6 +6,7 @@ Every replica watches, so that a new leader starts with a full view. Only the le
 import asyncio
 import threading
 from collections.abc import Callable
+from typing import Any
 
 from dagpod.kube import kinds, labels
 from dagpod.kube.api import Api
@@ -50,22 +51,20 @@ class Controller:
         self._runs.dependants.append(lambda _: self._janitor.wake(volumes=True))
 
         self._hints = WorkQueue(self._follow_hint, spacing=0.25)
-        self._chores: WorkQueue[Callable[[], float | None]] = WorkQueue(lambda chore: chore())
+        self._chores: WorkQueue[Callable[[], float | None]] = WorkQueue(lambda chore: chore(), threads=2)
+        self.mirrors = [self._pods, *(reconciler.mirror for reconciler in self._reconcilers)]
+        self.queues: list[WorkQueue[Any]] = [self._hints, self._chores, self.launcher.queue, self._janitor.queue]
+        self.queues += [reconciler.queue for reconciler in self._reconcilers]
 
     def hint(self, topic: Topic, key: int) -> None:
         if topic in (Topic.WORKFLOW_STATUS, Topic.RUN_STATUS, Topic.BACKFILL_STATUS) and self._lease.epoch:
             self._hints.add((topic, key))
 
     def start(self) -> None:
-        mirrors = [self._pods, *(reconciler.mirror for reconciler in self._reconcilers)]
-        watching = watch(self._api, mirrors, self._settings.watch_namespaces)
+        watching = watch(self._api, self.mirrors, self._settings.watch_namespaces)
         threading.Thread(target=asyncio.run, args=[watching], name="watch", daemon=True).start()
-        self.launcher.queue.start("launcher", 8)
-        self._janitor.queue.start("janitor", 1)
-        for reconciler in self._reconcilers:
-            reconciler.queue.start(reconciler.kind.plural, 2)
-        self._hints.start("hints", 1)
-        self._chores.start("chores", 2)
+        for queue in self.queues:
+            queue.start()
 
     def on_term(self, leading: bool) -> None:
         if leading:

@@ -49,7 +49,7 @@ class _Watched:
 
 class PodLauncher:
     def __init__(self, settings: Settings, api: Api, lease: Lease, mirror: Mirror, janitor: Janitor) -> None:
-        self.queue = WorkQueue(self._look)
+        self.queue = WorkQueue(self._look, threads=8)
         self._settings = settings
         self._api = api
         self._lease = lease
@@ -122,7 +122,7 @@ class PodLauncher:
         elif row.state == "running":  # A call that seemed to fail, or an earlier leader, made the Pod.
             if not self._mirror.confirm(_name(launch)):
                 self._finish(watched, podstatus.vanished(None))
-        elif why := policy.refusal(self._settings.allow, launch.workflow.pod, launch.task.pod if launch.task else None):
+        elif why := policy.refusal(self._settings.allow, launch.workflow, launch.task):
             self._finish(watched, {"outcome": "fatal", "reason": Reason.OVERRIDE_REFUSED, "message": why})
         else:
             try:

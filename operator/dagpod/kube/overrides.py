@@ -1,4 +1,4 @@
-"""Lays the Pod settings of the chart, a Workflow and a task over one another. The narrowest wins."""
+"""Lays the Pod settings of the chart, a folder, a Workflow and a task over one another. The narrowest wins."""
 
 from typing import Any
 

@@ -4,10 +4,11 @@ from dagpod.kube import labels
 from dagpod.kube.overrides import by_key, merge, overlay
 from dagpod.kube.settings import Settings
 from dagpod.model.base import Json
-from dagpod.model.task import Container
-from dagpod.model.workflow import Workspace
+from dagpod.model.pod import PodSettings
+from dagpod.model.task import Container, Task
+from dagpod.model.workflow import WorkflowSpec, Workspace
 from dagpod.scheduler.launcher import Launch
-from dagpod.wire import messages, names
+from dagpod.wire import names, task_api
 
 CONTAINER = "task"
 GATE = f"{names.GROUP}/claim"
@@ -22,6 +23,11 @@ _CONTAINER_FIELDS = ("image", "imagePullPolicy", "resources", "env", "envFrom", 
 def plain_container(launch: Launch) -> Container | None:
     """What the launch runs if it has no runner. A container task's callbacks do have one."""
     return launch.task.container if launch.task and launch.purpose == "task" else None
+
+
+def levels(workflow: WorkflowSpec, task: Task | None) -> list[PodSettings | None]:
+    """The settings that a Workflow's author gives, widest first."""
+    return [workflow.folder_pod, workflow.pod, task.pod if task else None]
 
 
 def confined_spec(chosen: Json) -> Json:
@@ -50,7 +56,7 @@ def confined_spec(chosen: Json) -> Json:
 
 
 def build(launch: Launch, settings: Settings) -> Json:
-    chosen = merge(settings.pod, launch.workflow.pod, launch.task.pod if launch.task else None)
+    chosen = merge(settings.pod, *levels(launch.workflow, launch.task))
     spec = confined_spec(chosen)
     (task,) = spec["containers"]
     task["terminationMessagePolicy"] = "FallbackToLogsOnError"
@@ -80,12 +86,12 @@ def build(launch: Launch, settings: Settings) -> Json:
         token = {"audience": settings.audience, "expirationSeconds": 3600, "path": "token"}
         mount("token", _TOKEN_FOLDER, {"projected": {"sources": [{"serviceAccountToken": token}]}})
         own = {
-            messages.URL_VARIABLE: settings.url,
-            messages.TOKEN_FILE_VARIABLE: f"{_TOKEN_FOLDER}/token",
-            messages.PRELOAD_VARIABLE: kind,
+            task_api.URL_VARIABLE: settings.url,
+            task_api.TOKEN_FILE_VARIABLE: f"{_TOKEN_FOLDER}/token",
+            task_api.PRELOAD_VARIABLE: kind,
         }
     if workspace:
-        own = own | {messages.WORKSPACE_VARIABLE: workspace.path}
+        own = own | {task_api.WORKSPACE_VARIABLE: workspace.path}
     task["env"] = by_key("name", _variables({"HOME": "/tmp"}), task.get("env", []), _variables(own))
     return {"apiVersion": "v1", "kind": "Pod", "metadata": _metadata(launch, chosen), "spec": spec}
 

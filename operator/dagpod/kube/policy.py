@@ -12,7 +12,8 @@ from dagpod.kube.overrides import merge
 from dagpod.kube.settings import Allow
 from dagpod.model.base import Json
 from dagpod.model.dag import Dag
-from dagpod.model.pod import PodSettings
+from dagpod.model.task import Task
+from dagpod.model.workflow import WorkflowSpec
 from dagpod.wire.names import GROUP
 
 _VOLUMES = {"configMap", "csi", "downwardAPI", "emptyDir", "ephemeral", "persistentVolumeClaim", "projected", "secret"}
@@ -34,19 +35,19 @@ _SYSCTLS = {"kernel.shm_rmid_forced"} | {
 }
 
 
-def refusal(allow: Allow, *levels: PodSettings | None) -> str | None:
-    """Why these settings of a Workflow and a task are refused, or None."""
+def refusal(allow: Allow, workflow: WorkflowSpec, task: Task | None) -> str | None:
+    """Why the Pod settings of a Workflow and a task are refused, or None."""
     try:
-        return next(_objections(allow, merge(*levels)), None)
+        return next(_objections(allow, merge(*pods.levels(workflow, task))), None)
     except (AttributeError, TypeError, ValueError) as error:
         return f"its Pod settings do not have the form that they have in a Pod ({error})"
 
 
 def dag_refusal(allow: Allow, dag: Dag) -> str | None:
-    if why := refusal(allow, dag.spec.pod):
+    if why := refusal(allow, dag.spec, None):
         return why
     for task in dag.tasks.values():
-        if task.pod and (why := refusal(allow, dag.spec.pod, task.pod)):
+        if task.pod and (why := refusal(allow, dag.spec, task)):
             return f"task {task.id!r}: {why}"
     return None
 

@@ -27,12 +27,11 @@ _LONGEST_BACKOFF = 15.0
 class WorkQueue[Key: Hashable]:
     """`work` may return the seconds until the key's next look. Two looks at a key are at least `spacing` apart."""
 
-    def __init__(
-        self, work: Callable[[Key], float | None], spacing: float = 0, clock: Callable[[], float] = time.monotonic
-    ) -> None:
+    def __init__(self, work: Callable[[Key], float | None], spacing: float = 0, threads: int = 1) -> None:
         self._work = work
         self._spacing = spacing
-        self._clock = clock
+        self._threads = threads
+        self.clock: Callable[[], float] = time.monotonic
         self._changed = threading.Condition()
         self._due: dict[Key, float] = {}
         self._heap: list[tuple[float, int, Key]] = []  # An entry that disagrees with `_due` is void.
@@ -43,16 +42,16 @@ class WorkQueue[Key: Hashable]:
 
     def add(self, key: Key, delay: float = 0) -> None:
         with self._changed:
-            when = max(self._clock() + delay, self._resting.get(key, 0))
+            when = max(self.clock() + delay, self._resting.get(key, 0))
             if when < self._due.get(key, math.inf):
                 self._due[key] = when
                 if key not in self._busy:
                     heapq.heappush(self._heap, (when, next(self._order), key))
                     self._changed.notify()
 
-    def start(self, name: str, threads: int) -> None:
-        for number in range(threads):
-            threading.Thread(target=self._serve, name=f"{name}-{number}", daemon=True).start()
+    def start(self) -> None:
+        for _ in range(self._threads):
+            threading.Thread(target=self._serve, daemon=True).start()
 
     def step(self) -> bool:
         """Works on one key that is due, if there is one."""
@@ -78,7 +77,7 @@ class WorkQueue[Key: Hashable]:
         while self._heap:
             when, _, key = self._heap[0]
             if self._due.get(key) == when and key not in self._busy:
-                return when - self._clock()
+                return when - self.clock()
             heapq.heappop(self._heap)
         return math.inf
 
@@ -97,7 +96,7 @@ class WorkQueue[Key: Hashable]:
     def _release(self, key: Key, again: float | None) -> None:
         with self._changed:
             self._busy.remove(key)
-            now = self._clock()
+            now = self.clock()
             while self._resting and next(iter(self._resting.values())) <= now:
                 self._resting.popitem(last=False)
             self._resting[key] = now + self._spacing

@@ -27,10 +27,8 @@ _NOTES = (
 )
 _FAILED = _task.state.in_([TaskState.FAILED, TaskState.UP_FOR_RETRY])
 _FAILURES = _NOTES.where(_FAILED).order_by(_task.end_date, _task.task_id, _task.map_index)
-_WAITING = _NOTES.where(
-    sa.func.coalesce(_task.state, "").not_in([*FINISHED, TaskState.UP_FOR_RETRY]),
-    _task.reason != Reason.WAITING_FOR_UPSTREAM,
-).order_by(_task.reason == Reason.WAITING_FOR_SLOT, _task.task_id, _task.map_index)
+_UNDECIDED = sa.func.coalesce(_task.state, "").not_in([*FINISHED, TaskState.UP_FOR_RETRY])
+_WAITING = _NOTES.where(_UNDECIDED).order_by(_task.reason == Reason.WAITING_FOR_SLOT, _task.task_id, _task.map_index)
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +74,7 @@ def runs_with_objects(connection: sa.Connection, run_pk: int | None = None) -> l
 
 def tally(connection: sa.Connection, run_pk: int) -> Tally:
     run = {"run": run_pk}
-    counts = dict(connection.execute(_COUNTS, run).tuples().all())
+    counts = dict(connection.execute(_COUNTS, run).all())
     failed = counts.keys() & {TaskState.FAILED, TaskState.UP_FOR_RETRY}
     return Tally(
         counts,

@@ -24,7 +24,7 @@ class Reconciler(ABC):
 
     def __init__(self, settings: Settings, api: Api, lease: Lease) -> None:
         self.mirror = Mirror(api, self.kind)
-        self.queue = WorkQueue(self._look, spacing=1)
+        self.queue = WorkQueue(self._look, spacing=1, threads=2)
         self.dependants: list[Callable[[str], None]] = []
         """Told the namespace after a change that others may wait for."""
         self._settings = settings
