@@ -35,6 +35,8 @@ tasks:
   pod: {}
   # How many task instances may run at once, over all Workflows.
   maxActive: 128
+  # How many Pods may be started ahead of their tasks, to wait for them. 0 turns lookahead off.
+  lookaheadPods: 32
   # How long a Pod may take to be scheduled and started.
   startTimeoutSeconds: 600
   # How long its image, or a Secret or ConfigMap that it names, may be unavailable.

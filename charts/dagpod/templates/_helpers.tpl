@@ -75,6 +75,7 @@ images:
 {{- end }}
 pod: {{ merge (deepCopy .Values.tasks.pod) $pull | toJson }}
 maxActiveTasks: {{ toJson .Values.tasks.maxActive }}
+lookaheadPods: {{ toJson .Values.tasks.lookaheadPods }}
 startTimeoutSeconds: {{ toJson .Values.tasks.startTimeoutSeconds }}
 startGraceSeconds: {{ toJson .Values.tasks.startGraceSeconds }}
 allow: {{ toJson .Values.allow }}

@@ -8,6 +8,7 @@ import socket
 import sys
 import threading
 import time
+from functools import partial
 
 import sqlalchemy as sa
 import uvicorn
@@ -16,7 +17,9 @@ from pydantic import ValidationError
 from dagpod.kube import api, settings
 from dagpod.kube.access import LabelledSecrets, TokenReviewer
 from dagpod.kube.controller import Controller
+from dagpod.kube.waiting import may_wait
 from dagpod.model.base import explain
+from dagpod.scheduler.lookahead import Lookahead
 from dagpod.scheduler.service import Service
 from dagpod.server.app import create_app
 from dagpod.store.database import Database, brief
@@ -42,8 +45,14 @@ def main() -> None:
     lease = Lease(database, f"{socket.gethostname()}-{secrets.token_hex(4)}")
     controller = Controller(config, cluster, lease)
     database.subscribe(controller.hint)
+    lookahead = Lookahead(config.lookahead_pods, partial(may_wait, config.pod))
     service = Service(
-        database, lease, controller.launcher, controller.on_term, max_active_tasks=config.max_active_tasks
+        database,
+        lease,
+        controller.launcher,
+        controller.on_term,
+        max_active_tasks=config.max_active_tasks,
+        lookahead=lookahead,
     )
     app = create_app(database, TokenReviewer(cluster, config), LabelledSecrets(cluster))
     server = uvicorn.Server(

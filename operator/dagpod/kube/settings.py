@@ -56,6 +56,8 @@ class Settings(Model):
     allow: Allow = Field(default_factory=Allow)
     max_active_tasks: Positive = 128
     """Over all Workflows."""
+    lookahead_pods: Count = 32
+    """How many Pods may wait at once for a task that is not ready yet."""
     start_timeout_seconds: Seconds = 600
     """How long a Pod may take to be scheduled and started."""
     start_grace_seconds: Seconds = 30

@@ -12,7 +12,7 @@ _SHAREABLE_VOLUMES = {"name", "emptyDir", "configMap", "secret", "projected", "d
 
 
 def may_wait(chart: PodSettings, workflow: WorkflowSpec, task: Task) -> bool:
-    """A waiting Pod must be cheap, run none of the user's code, and take nothing that an upstream task may yet change."""
+    """A waiting Pod must be cheap, run none of the user's code, and take nothing that an upstream may yet change."""
     own = task.pod or PodSettings()
     if own.image or own.env_from or own.volumes or any("valueFrom" in entry for entry in own.env or ()):
         return False

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import sys
 from datetime import UTC, datetime
 from typing import Any
 
@@ -49,11 +50,17 @@ def run_dag(
             run = runs.trigger(connection, workflow, now, logical_date=logical_date, conf=conf, run_after=now)
             if map_index > 0:
                 actions.mark(connection, run.id, Selection(map_indexes=range(map_index)), TaskState.SKIPPED, now)
+        announced: set[tuple[str, int, int]] = set()
         while True:
             scheduler.work()
             with database.begin() as connection:
                 if scheduler.agenda.is_empty() and not backlog.active_runs(connection):
                     return _outcome(connection, runs.get(connection, run.id))
+                for row in history.find_instances(connection, run.id, state=TaskState.UP_FOR_RETRY):
+                    if (row.task_id, row.map_index, row.try_number) not in announced:
+                        announced.add((row.task_id, row.map_index, row.try_number))
+                        wait = (row.not_before - row.end_date).total_seconds()
+                        print(f"{row.task_id} failed. Its next try starts in {wait:g} s", file=sys.stderr)
             scheduler.rest()
 
 

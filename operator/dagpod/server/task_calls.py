@@ -9,6 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from dagpod.engine.selection import Selection
+from dagpod.engine.timetable import Interval, Timetable
 from dagpod.model.errors import Conflict, NotFound, Refused
 from dagpod.model.states import RunType
 from dagpod.server import views
@@ -95,13 +96,18 @@ class Caller:
 
     def neighbours(self, _: dict[str, Any]) -> messages.Neighbours:
         run = self.run
-        timetable = workflows.timetable(self.connection, workflows.get(self.connection, run.workflow_id))
+        schedule = versions.load(self.connection, run.version).spec.schedule
+        timetable = Timetable(
+            schedule.model_copy(update={"catchup": True, "end_date": None}), run.logical_date, self.now
+        )
+        following = timetable.next(Interval(run.data_interval_start, run.data_interval_end), self.now)
         own = (run.logical_date, run.logical_date)
         before, after = own if run.run_type == RunType.MANUAL else timetable.neighbours(run.logical_date)
         previous, success = history.previous_run(self.connection, run), history.previous_success(self.connection, run)
         return {
             "previous_logical_date": views.time(before),
             "next_logical_date": views.time(after),
+            "next_run_after": views.time(following.run_after if following else None),
             "previous_run": views.run(previous) if previous else None,
             "previous_success": views.run(success) if success else None,
         }
@@ -112,9 +118,11 @@ class Caller:
         return [*map(views.asset_event, assets.behind(self.connection, self.launch.dag_run_id))]
 
     def runs(self, query: messages.RunQuery) -> list[messages.Run]:
+        self._check_existence({"runs": query})
         return [*map(views.run, history.find_runs(self.connection, self.launch.namespace, query))]
 
     def instances(self, query: messages.InstanceQuery) -> list[messages.Instance]:
+        self._check_existence(query)
         found: list[messages.Instance] = []
         for run in history.find_runs(self.connection, self.launch.namespace, query["runs"]):
             task_ids = query.get("task_ids")
@@ -142,3 +150,11 @@ class Caller:
         return views.run(
             runs.trigger(connection, target, self.now, run_id=run_id, logical_date=logical_date, conf=conf, **origin)
         )
+
+    def _check_existence(self, query: messages.InstanceQuery) -> None:
+        for dag_id in query["runs"].get("dag_ids", ()) if query["runs"].get("must_exist") else ():
+            dag = versions.load(self.connection, workflows.find(self.connection, self.launch.namespace, dag_id).version)
+            if missing := set(query.get("task_ids", ())) - dag.tasks.keys():
+                raise NotFound(f"{dag_id} has no task {min(missing)!r}")
+            if "group" in query and query["group"] not in dag.groups:
+                raise NotFound(f"{dag_id} has no task group {query['group']!r}")

@@ -79,12 +79,14 @@ def find_runs(connection: sa.Connection, namespace: str, query: RunQuery) -> lis
     return list(connection.execute(statement.order_by(c.logical_date.desc()).limit(_MOST_RUNS)))[::-1]
 
 
-def find_instances(connection: sa.Connection, run_pk: int, task_ids: list[str] | None = None) -> list[Record]:
+def find_instances(
+    connection: sa.Connection, run_pk: int, task_ids: list[str] | None = None, state: TaskState | None = None
+) -> list[Record]:
     c = task_instance.c
-    query = task_instance.select().where(
-        c.dag_run_id == run_pk, *([] if task_ids is None else [c.task_id.in_(task_ids)])
-    )
-    return list(connection.execute(query.order_by(c.task_id, c.map_index)))
+    query = task_instance.select().where(c.dag_run_id == run_pk).order_by(c.task_id, c.map_index)
+    if task_ids is not None:
+        query = query.where(c.task_id.in_(task_ids))
+    return list(connection.execute(query.where(c.state == state) if state else query))
 
 
 def find_instance(connection: sa.Connection, launch: Record) -> Record:

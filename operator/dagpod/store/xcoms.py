@@ -26,11 +26,16 @@ def put(connection: sa.Connection, launch: Record, key: str, value: bytes, now: 
 def find(connection: sa.Connection, run: Record, query: XComQuery) -> list[Record]:
     """The XComs of a run, or of that run and the earlier ones, latest run first."""
     c = xcom.c
-    statement = sa.select(xcom).where(c.dag_run_id == run.id).order_by(c.task_id, c.map_index, c.key)
+    value = sa.literal(b"null").label("value") if query.get("without_values") else c.value
+    statement = sa.select(c.task_id, c.map_index, c.key, c.timestamp, value)
     if query.get("include_prior_dates"):
         earlier = (dag_run.c.workflow_id == run.workflow_id) & (dag_run.c.logical_date <= run.logical_date)
-        statement = sa.select(xcom).join(dag_run).where(earlier)
-        statement = statement.order_by(dag_run.c.logical_date.desc(), c.task_id, c.map_index, c.key)
+        statement = statement.join(dag_run).where(earlier).order_by(dag_run.c.logical_date.desc())
+    else:
+        statement = statement.where(c.dag_run_id == run.id)
+    if query.get("newest_first"):
+        statement = statement.order_by(c.timestamp.desc())
+    statement = statement.order_by(c.task_id, c.map_index, c.key)
     if "task_ids" in query:
         statement = statement.where(c.task_id.in_(query["task_ids"]))
     if "map_indexes" in query:
