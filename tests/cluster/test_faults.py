@@ -5,6 +5,7 @@ import pytest
 from dagpod.kube.kinds import DAG_RUN, POD, WORKFLOW, Kind
 from dagpod.wire import names
 from tests.cluster.harness.cluster import condition
+from tests.cluster.harness.tools import command
 from tests.cluster.harness.waiting import wait_for
 
 IMAGE = "localhost/dagpod-bash:dev"
@@ -206,3 +207,18 @@ def test_a_task_has_no_api_token_and_sees_only_its_own_namespaces_secrets(team, 
     found = " ".join(f"{{{{ var.value.get('{team.name}-{key}', 0) }}}}" for key in ("ours", "theirs"))
     workflow(team, bash(f'test "{found}" = "1 0" && test ! -e /var/run/secrets/kubernetes.io'))
     team.trigger().ends()
+
+
+@pytest.mark.disruptive
+def test_a_pod_that_ends_while_the_api_server_restarts_is_not_missed(team, witness):
+    if command("scripts/cluster", "which").stdout.strip() != "bare-node":
+        pytest.skip("only the bare node can restart its API server")
+    witness.hold("task")
+    call = f"python -c 'from urllib.request import urlopen; urlopen(\"{witness.url}/task\")'; sleep 2"
+    workflow(team, container(call), bash(id="next", after=["task"]))
+    run = team.trigger()
+    witness.wait_for("task")
+    witness.release("task")
+    command("scripts/bare-node", "restart-api")
+    run.ends()
+    assert [row.outcome for row in run.rows("launch")] == ["success", "success"]

@@ -138,6 +138,13 @@ def test_after_a_restore_no_run_or_interval_runs_again(rig):
     assert rig.verdict(WORKFLOW, "flow", "Scheduling") == ("False", "DatabaseBehind")
 
 
+def test_giving_an_object_another_dag_id_is_not_taken_for_a_restore(rig):
+    schedule = {"cron": "@daily", "intervals": "Elapsed", "startDate": "2020-01-01T00:00:00Z"}
+    for dag_id in "old", "new":
+        rig.apply(WORKFLOW, "flow", dagId=dag_id, tasks=EMPTY, schedule=schedule)
+    assert rig.sql("SELECT dag_id FROM dag_run ORDER BY id") == [("old",), ("new",)]
+
+
 def test_the_status_of_a_wide_failure_is_bounded(rig):
     rig.apply(WORKFLOW, "flow", tasks=[task(f"t{n}", container={"image": "any"}) for n in range(12)])
     rig.apply(DAG_RUN, "run", workflow="flow")

@@ -1,10 +1,11 @@
 """Writes an object's status, and only if it would change."""
 
 from datetime import UTC, datetime
+from http import HTTPStatus
 from typing import Literal
 
-from dagpod.kube.api import Api
-from dagpod.kube.mirror import Mirror
+from dagpod.kube.api import Api, ApiError
+from dagpod.kube.mirror import Mirror, name_of
 from dagpod.model.base import Json
 from dagpod.model.reasons import Reason
 from dagpod.model.resources import Condition, Status
@@ -36,10 +37,16 @@ def render(body: Json, status: Status, now: datetime) -> Json:
 
 def write(api: Api, mirror: Mirror, body: Json, status: Status) -> None:
     fields = render(body, status, datetime.now(UTC))
-    if fields != body.get("status"):
+    if fields == body.get("status"):
+        return
+    try:
         answer = api.patch(mirror.kind, body, {"op": "add", "path": "/status", "value": fields}, subresource="status")
-        # The answer may be the first we hear of a change to the spec, and then the watch's event is no news.
-        if answer["metadata"]["generation"] == body["metadata"]["generation"]:
-            mirror.keep(answer)
-        else:
-            mirror.saw(answer)
+    except ApiError as error:
+        if error.status == HTTPStatus.NOT_FOUND and not mirror.confirm(name_of(body)):
+            return
+        raise
+    # The answer may be the first we hear of a change to the spec, and then the watch's event is no news.
+    if answer["metadata"]["generation"] == body["metadata"]["generation"]:
+        mirror.keep(answer)
+    else:
+        mirror.saw(answer)

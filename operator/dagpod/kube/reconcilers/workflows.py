@@ -55,11 +55,13 @@ class Workflows(Reconciler):
         mark = (body["metadata"]["uid"], body["metadata"]["generation"], self._lease.epoch)
         fresh = self._in_force.get(name) != mark
         ready = self._register(name, body) if fresh else _READY
-        last_scheduled = WorkflowStatus.model_validate(body.get("status", {})).last_scheduled_date
+        shown = WorkflowStatus.model_validate(body.get("status", {}))
         with self._lease.begin() as connection:
-            if fresh:
-                workflows.confirm(connection, *name, last_scheduled)
-            observed = _observe(connection, workflows.by_name(connection, *name), ready, last_scheduled)
+            row = workflows.by_name(connection, *name)
+            if row and fresh:  # If the object now holds another DAG, its status is about the old one.
+                workflows.confirm(connection, *name, shown.last_scheduled_date if shown.dag_id == row.dag_id else None)
+                row = workflows.by_name(connection, *name)
+            observed = _observe(connection, row, ready, shown)
         self._write(body, observed)
         if ready is _READY:
             self._in_force[name] = mark
@@ -82,11 +84,10 @@ class Workflows(Reconciler):
         return _READY
 
 
-def _observe(
-    connection: sa.Connection, row: Record | None, ready: Condition, last_scheduled: datetime | None
-) -> WorkflowStatus:
+def _observe(connection: sa.Connection, row: Record | None, ready: Condition, shown: WorkflowStatus) -> WorkflowStatus:
+    last_scheduled = shown.last_scheduled_date
     if row is None:
-        return WorkflowStatus(conditions=[ready], last_scheduled_date=last_scheduled)
+        return WorkflowStatus(conditions=[ready], dag_id=shown.dag_id, last_scheduled_date=last_scheduled)
     if ready is not _READY:
         ready = condition("Ready", False, ready.reason, f"{ready.message}. The last good version stays in force")
     reason, message = workflows.schedule_condition(row)
