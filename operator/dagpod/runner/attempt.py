@@ -106,8 +106,10 @@ class Attempt:
                 self._label()
             raise
         self._label()
-        kept = value if task.do_xcom_push else None
-        result = outcomes.of_value(self._session, task, kept, is_mapped=context["ti"].map_index >= 0)
+        is_mapped = context["ti"].map_index >= 0
+        # In Airflow 3, skipping other tasks ends this one before it returns.
+        pushes = task.do_xcom_push and not (self._session.skip and self._session.version > 2 and not is_mapped)
+        result = outcomes.of_value(self._session, task, value if pushes else None, is_mapped=is_mapped)
         complete(task.post_execute(context, value))
         if self._session.skip:
             result["skip"] = sorted(self._session.skip)

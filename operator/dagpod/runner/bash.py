@@ -15,6 +15,10 @@ class WorkflowDag:
         self.tags = spec["tags"]
         self._zone: str = spec["schedule"]["timeZone"]
 
+    def mapped_over(self) -> set[str]:
+        """A command that others are mapped over has a Python function to make a list of its output."""
+        return set()
+
     @property
     def timezone(self) -> Any:
         import pendulum

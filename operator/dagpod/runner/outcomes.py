@@ -39,7 +39,7 @@ def print_error(error: BaseException) -> None:
 def of_value(session: Session, task: Any, value: Any, *, is_mapped: bool) -> Result:
     """Pushes what the task returned."""
     is_collection = isinstance(value, Sequence | Mapping) and not isinstance(value, str | bytes)
-    if not is_collection and not is_mapped and _is_mapped_over(task):
+    if not is_collection and not is_mapped and task.task_id in task.dag.mapped_over():
         problem = exceptions.XComForMappingNotPushed if value is None else exceptions.UnmappableXComTypePushed
         raise problem(f"A task is mapped over this one, so it must push a list or a dict, not {type(value).__name__}")
     if value is None:
@@ -49,19 +49,6 @@ def of_value(session: Session, task: Any, value: Any, *, is_mapped: bool) -> Res
     for key, item in {**(value if task.multiple_outputs else {}), XCOM_RETURN_KEY: value}.items():
         session.push(key, serde.dumps(item, session.version), hold=True)
     return {"outcome": "success", "length": len(value) if is_collection else 1}
-
-
-def _is_mapped_over(task: Any) -> bool:
-    nodes = (*getattr(task.dag, "task_dict", {}).values(), *getattr(task.dag, "task_group_dict", {}).values())
-    expansions = filter(None, (getattr(node, "expand_input", None) for node in nodes))
-    return any(_counts_on(expansion.length(), task.task_id) for expansion in expansions)
-
-
-def _counts_on(length: Mapping[str, Any], task_id: str) -> bool:
-    [(kind, operand)] = length.items()
-    if isinstance(operand, list):
-        return any(_counts_on(part, task_id) for part in operand)
-    return (kind, operand) == ("task", task_id)
 
 
 def of_error(error: BaseException, *, has_code: bool) -> Result:

@@ -125,6 +125,8 @@ ROWS = [
     ("runtime.states", "DagRunType", "utils.types"),
     ("runtime.masking", "mask_secret redact", "utils.log.secrets_masker sdk.log sdk.execution_time.secrets_masker"),
     ("plugins", "AirflowPlugin", "plugins_manager"),
+    ("runtime.triggers", "TaskSuccessEvent TaskFailedEvent TaskSkippedEvent", "triggers.base"),
+    ("configuration", "conf", "configuration sdk sdk.configuration"),
     ("runtime.email", "send_email", "utils.email"),
     ("runtime.storage", "ObjectStoragePath", "io.path sdk sdk.io"),
     ("runtime.templates", "literal", "utils.template sdk"),

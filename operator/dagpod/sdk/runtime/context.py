@@ -148,11 +148,11 @@ def build(run: DagRun, ti: TaskInstance | None) -> Context:
         run_id=run.run_id,
         params=_Pending(params, run, task),
         macros=_Pending(import_module, "dagpod.sdk.runtime.macros"),
-        conf=_Pending(lambda: import_module("dagpod.sdk.configuration").conf),
         var={
             "value": _Accessor(partial(_variable, as_json=False)),
             "json": _Accessor(partial(_variable, as_json=True)),
         },
+        conf=_Pending(lambda: import_module("dagpod.sdk.configuration").conf),
         conn=_Accessor(_connection),
         test_mode=False,
         triggering_asset_events=events("TriggeringEvents"),

@@ -134,6 +134,9 @@ class TaskInstance:
             query["map_indexes"] = [self.map_index]
         elif group is not None or operator.is_mapped:
             return xcom.LazyXComSequence(query)
-        if row := xcom.first(query):
+        if (row := xcom.first(query)) is None:
+            raise LookupError(f"the task {operator.task_id!r} pushed no XCom with the key {key!r}")
+        try:
             return serde.decode(row["value"])
-        raise LookupError(f"the task {operator.task_id!r} pushed no XCom with the key {key!r}")
+        except LookupError as error:  # Which must not pass for a missing value.
+            raise AirflowException(f"the XCom {key!r} of {operator.task_id!r} cannot be read") from error

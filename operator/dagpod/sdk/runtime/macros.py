@@ -1,11 +1,29 @@
 """`macros` in templates."""
 
+import json
+import time
+import uuid
 from datetime import date, datetime, timedelta
+from random import random
 from typing import Any
 
+import dateutil.parser
+import dateutil.relativedelta
+import dateutil.rrule
+import dateutil.tz
+
 __all__ = [
-    *("datetime", "datetime_diff_for_humans", "dateutil", "ds_add", "ds_format", "ds_format_locale"),
-    *("json", "random", "time", "timedelta", "uuid"),
+    "datetime",
+    "datetime_diff_for_humans",
+    "dateutil",
+    "ds_add",
+    "ds_format",
+    "ds_format_locale",
+    "json",
+    "random",
+    "time",
+    "timedelta",
+    "uuid",
 ]
 
 
