@@ -163,3 +163,27 @@ def test_each_kind_of_schedule_becomes_plain_fields(given, expected):
 def test_a_schedule_that_cannot_run_is_refused(arguments, message):
     with pytest.raises(DefinitionError, match=message):
         schedule(arguments)
+
+
+def test_a_clock_elsewhere_in_the_file_does_not_make_a_fixed_start_date_move():
+    text = """
+        today = start_date = datetime(2019, 1, 1)
+        def fetch():
+            start_date = datetime.now()
+            return dict(start_date=start_date)
+        defaults = {"start_date": max(today, start_date), "on_failure_callback": print}
+        with DAG("d", schedule_interval="@daily", default_args=defaults):
+            task(fetch)()
+    """
+    assert "startMoves" not in spec_of(text)["schedule"]
+
+
+def test_a_start_date_from_the_clock_is_found_through_default_args_and_a_decorator():
+    text = """
+        defaults = dict(start_date=pendulum.today())
+        @dag(schedule_interval="@daily", default_args=defaults)
+        def pipeline():
+            EmptyOperator(task_id="t")
+        pipeline()
+    """
+    assert spec_of(text, header=IMPORTS)["schedule"]["startMoves"]

@@ -1,4 +1,5 @@
 import random
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -148,3 +149,10 @@ def test_a_task_that_cannot_run_is_refused_at_its_line(body, message):
     with pytest.raises(DefinitionError, match=message) as caught:
         tasks_of(body)
     assert caught.value.lineno == HEADER.count("\n") + 3
+
+
+def test_each_example_in_the_manual_compiles():
+    page = Path(__file__).parents[2] / "docs" / "writing-dags.md"
+    examples = re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)
+    kinds = {task.kind for text in examples for task in checked(spec_of(text, header="")).tasks.values()}
+    assert kinds == {"bash", "python", "container"}

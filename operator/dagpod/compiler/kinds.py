@@ -111,7 +111,7 @@ def _is_plain(task: Any, file: str) -> bool:
         # An XCom may be an object of a class that the file defines, and a macro may come from a plugin.
         if _NEEDS_FILE.search(tag) or ("xcom_pull" in tag and source_of(file).defines_classes):
             return False
-        if not all(hasattr(macros, name) for name in re.findall(r"\bmacros\.(\w+)", tag)):
+        if not all(name in macros.__all__ for name in re.findall(r"\bmacros\.(\w+)", tag)):
             return False
     return not _uses_params(task) or _params_are_literal(task)
 

@@ -7,6 +7,7 @@ from dagpod.compiler.source import CLOCK, comes_from
 from dagpod.compiler.values import Json, instant, seconds, without_defaults
 from dagpod.sdk import timetables as tt
 from dagpod.sdk.assets import AssetAll, BaseAsset
+from dagpod.sdk.baseoperator import BaseOperator
 from dagpod.sdk.dag import DAG
 from dagpod.sdk.dates import RelativeDate, aware, zone_name
 from dagpod.sdk.exceptions import AirflowTimetableInvalid
@@ -27,11 +28,11 @@ def start_of(dag: DAG) -> datetime | None:
     return min(filter(None, dates), default=aware(dag.default_args.get("start_date"), "start_date"))
 
 
-def is_fixed(dag: DAG, date: datetime, argument: str) -> bool:
-    """False for a date that was read from the clock."""
+def is_fixed(date: datetime, argument: str, *owners: DAG | BaseOperator) -> bool:
+    """False for a date that was read from the clock, for one of these DAGs or tasks."""
     if isinstance(date, RelativeDate) or (date.microsecond and date.microsecond != 999_999):
         return False
-    return not comes_from(dag.fileloc, argument, CLOCK)
+    return not any(comes_from(owner.made_by, argument, CLOCK) for owner in owners)
 
 
 def schedule_spec(dag: DAG, version: int) -> Json:
@@ -60,7 +61,8 @@ def _start_fields(dag: DAG, start: datetime | None) -> Json:
     if start is None:
         return {}
     if not isinstance(start, RelativeDate):
-        return {"startDate": instant(start), "startMoves": not is_fixed(dag, start, "start_date") or None}
+        first = [task for task in dag.tasks if task.start_date == start and not dag.start_date]
+        return {"startDate": instant(start), "startMoves": not is_fixed(start, "start_date", dag, *first) or None}
     today = datetime.combine(datetime.now(UTC), time(), UTC)
     days, offset = divmod(-(today - start), timedelta(days=1))
     return {"startDaysAgo": -days, "startOffsetSeconds": seconds(offset) or None}

@@ -1,14 +1,13 @@
 """What a file's source says about a value, where the value alone cannot tell.
 
-A string is the same whether it was typed or came from the clock or a secret. Names are looked up without
-regard to scope, so a name that is bound twice anywhere in the file is not a literal: doubt errs on the side
-of importing the file again in the Pod.
+A string is the same whether it was typed or came from the clock or a secret. A name that is bound twice
+anywhere in the file is not a literal: doubt errs on the side of importing the file again in the Pod.
 """
 
 import ast
 import functools
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from types import CodeType
 from typing import Any
@@ -68,26 +67,25 @@ class Source:
                 return self.literal(next(iter([*args, *(k.value for k in keywords if k.arg == "default")]), None))
         raise NotLiteral
 
-    def given_as(self, key: str) -> Iterator[ast.AST]:
-        """Every expression that is passed by this keyword, or stands under this key in a dict."""
-        for node in self.nodes:
-            if isinstance(node, ast.keyword) and node.arg == key:
-                yield node.value
-            elif isinstance(node, ast.Dict):
-                pairs = zip(node.keys, node.values, strict=True)
-                yield from (value for name, value in pairs if isinstance(name, ast.Constant) and name.value == key)
-
-    def reaches(self, expression: ast.AST, names: Collection[str]) -> bool:
-        """Whether one of these names is in the expression, or in what the names in it are bound to."""
-        pending, seen = [expression], set()
+    def behind(self, expressions: Iterable[ast.AST]) -> list[ast.AST]:
+        """Every node in these expressions, and in what the names in them are bound to."""
+        pending = list(expressions)
+        found: dict[ast.AST, None] = {}
         while pending:
             for node in ast.walk(pending.pop()):
-                if _name(node) in names:
-                    return True
-                if isinstance(node, ast.Name) and node.id not in seen:
-                    seen.add(node.id)
-                    pending += filter(None, self._bindings[node.id])
-        return False
+                if node not in found and isinstance(node, ast.Name):
+                    pending += (value for value in self._bindings[node.id] if value and self._sees(node, value))
+                found[node] = None
+        return list(found)
+
+    def _sees(self, name: ast.Name, value: ast.AST) -> bool:
+        """What a function binds is not seen outside it."""
+        return all(name in inside for inside in self._functions if value in inside)
+
+    @functools.cached_property
+    def _functions(self) -> list[set[ast.AST]]:
+        functions = (node for node in self.nodes if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef))
+        return [set(ast.walk(function)) - {function} for function in functions]
 
 
 @functools.cache
@@ -98,10 +96,32 @@ def source_of(filename: str) -> Source:
 
 
 @functools.cache
-def comes_from(filename: str, key: str, names: frozenset[str]) -> bool:
-    """Whether anything that the file gives under this keyword or key reaches one of these names."""
-    source = source_of(filename)
-    return any(source.reaches(expression, names) for expression in source.given_as(key))
+def comes_from(call: Call, argument: str, names: frozenset[str], key: str | None = None) -> bool:
+    """Whether an argument of a call, or one key of it, is made by calling or reading from one of these names."""
+    source, written = source_of(call.code.co_filename), keywords_of(call)
+    bundles = source.behind(written[name] for name in (None, "default_args") if name in written)
+    given = [written[argument]] if argument in written else _under(argument, bundles)
+    if key is not None:
+        given = _under(key, source.behind(given))
+    for node in source.behind(given):
+        match node:
+            case ast.Call(used) | ast.Subscript(used) if _name(used) in names:
+                return True
+            case ast.Call(ast.Attribute(owner, "get")) if _name(owner) in names:
+                return True
+    return False
+
+
+def _under(key: str, nodes: Iterable[ast.AST]) -> list[ast.expr]:
+    """What is passed by this keyword, or stands under this key in a dict."""
+    found = []
+    for node in nodes:
+        if isinstance(node, ast.keyword) and node.arg == key:
+            found.append(node.value)
+        elif isinstance(node, ast.Dict):
+            pairs = zip(node.keys, node.values, strict=True)
+            found += (value for name, value in pairs if isinstance(name, ast.Constant) and name.value == key)
+    return found
 
 
 def keywords_of(call: Call) -> dict[str | None, ast.expr]:

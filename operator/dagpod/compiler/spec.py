@@ -113,7 +113,7 @@ def _is_publishable(dag: DAG, name: str) -> bool:
         value = as_json(dag.params[name])
     except TypeError, ValueError:
         return False
-    return not comes_from(dag.fileloc, name, _OUTSIDE) and not holds_secret(value, dag.fileloc)
+    return not comes_from(dag.made_by, "params", _OUTSIDE, name) and not holds_secret(value, dag.fileloc)
 
 
 def _doc(dag: DAG) -> str | None:

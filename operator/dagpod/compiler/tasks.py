@@ -106,7 +106,7 @@ def _place(task: BaseOperator, relatives: Relatives) -> Json:
 
 def _settings(task: BaseOperator, version: int, relatives: Relatives) -> Json:
     def fixed(date: datetime | None, argument: str) -> str | None:
-        return instant(date) if date and is_fixed(task.dag, date, argument) else None
+        return instant(date) if date and is_fixed(date, argument, task.dag, task) else None
 
     def limit(name: str) -> int | None:
         return None if getattr(task, name) is None else whole_number(getattr(task, name), name, least=1)

@@ -15,6 +15,7 @@ from dagpod.sdk.logging_mixin import LoggingMixin
 from dagpod.sdk.node import TaskNode
 from dagpod.sdk.params import ParamsDict
 from dagpod.sdk.rules import TriggerRule, WeightRule
+from dagpod.sdk.runtime import templates
 from dagpod.sdk.xcom_arg import XCOM_RETURN_KEY, PlainXComArg, producers
 
 if TYPE_CHECKING:
@@ -235,21 +236,23 @@ class BaseOperator(TaskNode, LoggingMixin, ABC):
         return copy.copy(self)
 
     def render_template_fields(self, context: Any, jinja_env: Any = None) -> None:
-        from dagpod.sdk.runtime.templates import render_fields
-
         self._is_constructed = False
-        render_fields(self, context)
+        templates.render_fields(self, context, jinja_env)
 
-    def pre_execute(self, context: Any) -> None:
-        if self._pre_execute_hook:
-            self._pre_execute_hook(context)
+    def render_template(self, content: Any, context: Any, jinja_env: Any = None) -> Any:
+        return templates.render(content, context, self, jinja_env)
+
+    def get_template_env(self) -> Any:
+        return templates.environment(self.get_dag())
+
+    def pre_execute(self, context: Any) -> Any:
+        return self._pre_execute_hook and self._pre_execute_hook(context)
 
     def execute(self, context: Any) -> Any:
         raise NotImplementedError(f"{self.task_type} does not define execute()")
 
-    def post_execute(self, context: Any, result: Any = None) -> None:
-        if self._post_execute_hook:
-            self._post_execute_hook(context, result)
+    def post_execute(self, context: Any, result: Any = None) -> Any:
+        return self._post_execute_hook and self._post_execute_hook(context, result)
 
     def on_kill(self) -> None:
         """Stop whatever the task started elsewhere. It is called when a try is cancelled or runs too long."""

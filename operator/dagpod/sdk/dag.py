@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 _REFUSED = {
     "access_control": "access is Kubernetes RBAC on the Workflow's namespace",
-    "sla_miss_callback": "a missed sla sends the operator's own alert, by mail or webhook",
+    "sla_miss_callback": "use dagrun_timeout with the DAG's on_failure_callback",
     "allowed_run_types": "use schedule=None for a DAG that runs only when triggered",
 }
 # These shape Airflow's own pages or storage.

@@ -12,6 +12,7 @@ from dagpod.sdk.baseoperator import BaseOperator
 from dagpod.sdk.default_args import place
 from dagpod.sdk.exceptions import DefinitionError
 from dagpod.sdk.expansion import Expansion, Product, Rows
+from dagpod.sdk.runtime.templates import literal
 from dagpod.sdk.xcom_arg import producers
 
 _SETTINGS = BaseOperator.argument_names()
@@ -46,8 +47,6 @@ class MappedOperator(BaseOperator):
         return self.operator_class.__name__
 
     def unmap(self, context: Any) -> BaseOperator:
-        from dagpod.sdk.runtime.templates import literal
-
         picked, outputs = self.expand_input.pick(context)
         operator = self.operator_class.__new__(self.operator_class)
         operator._stands_in = True

@@ -8,6 +8,9 @@ another. In a path, `airflow.` is left out, and `std.` stands for both `airflow.
 from importlib import import_module
 from typing import Any
 
+# The release whose interface the SDK has. Providers choose their imports by it.
+AIRFLOW_VERSION = "3.3.2"
+
 _EXCEPTIONS = """AirflowException AirflowSkipException AirflowFailException AirflowSensorTimeout AirflowTaskTimeout
     AirflowTaskTerminated AirflowRescheduleException AirflowNotFoundException AirflowBadRequest AirflowConfigException
     AirflowPluginException AirflowOptionalProviderFeatureException AirflowProviderDeprecationWarning AirflowRuntimeError
@@ -38,6 +41,8 @@ ROWS = [
     ("exceptions", _EXCEPTIONS, "exceptions sdk.exceptions"),
     ("exceptions", "AirflowException", "."),
     ("logging_mixin", "LoggingMixin", "utils.log.logging_mixin"),
+    ("airflow_paths.table", "__version__=AIRFLOW_VERSION", "."),
+    ("airflow_paths.table", "version=AIRFLOW_VERSION", "version"),
     # Decorators.
     ("decorators", "dag task task_group setup teardown", "decorators sdk sdk.definitions.decorators"),
     ("decorators", "dag", "models.dag sdk.definitions.dag"),
@@ -153,12 +158,12 @@ _ONLY_2 = (
 )
 
 # What to do without a name, by the start of its path. The first that matches counts.
-_DATABASE = "tasks have no access to the database: use the task's context, Variable, Connection or the REST API"
+_DATABASE = "tasks have no access to the database: use the task's context, Variable or Connection"
 _INSTEAD = {
     "airflow.operators.subdag": "use a TaskGroup",
     "airflow.timetables.base": "a custom timetable cannot run: use a cron, delta or events timetable",
-    "airflow.sdk.Deadline": "pass deadline=timedelta(...) to the DAG",
-    "airflow.sdk.definitions.deadline": "pass deadline=timedelta(...) to the DAG",
+    "airflow.sdk.Deadline": "use dagrun_timeout with the DAG's on_failure_callback",
+    "airflow.sdk.definitions.deadline": "use dagrun_timeout with the DAG's on_failure_callback",
     "airflow.sdk.AssetWatcher": "use a sensor, or a task with the asset among its outlets",
     "airflow.providers.standard.operators.hitl": "wait with a sensor, on a Variable that a person sets",
     "airflow.settings.Session": _DATABASE,

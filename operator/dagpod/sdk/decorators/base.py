@@ -13,6 +13,7 @@ from dagpod.sdk.default_args import place
 from dagpod.sdk.exceptions import DefinitionError
 from dagpod.sdk.expansion import Expansion, Product, Rows
 from dagpod.sdk.mapping import MappedOperator, expand, refuse_twice
+from dagpod.sdk.runtime.templates import literal
 from dagpod.sdk.signatures import keywords, signature
 from dagpod.sdk.xcom_arg import PlainXComArg
 
@@ -56,8 +57,6 @@ class _MappedCall(MappedOperator):
     """A mapped `@task`, whose mapped values are its function's arguments and not its operator's."""
 
     def _with_values(self, kwargs: dict[str, Any], picked: dict[str, Any], outputs: set[str]) -> dict[str, Any]:
-        from dagpod.sdk.runtime.templates import literal
-
         if self._strict:
             refuse_twice(kwargs["op_kwargs"], picked)
         values = {name: literal(value) if name in outputs else value for name, value in picked.items()}

@@ -5,6 +5,7 @@ import functools
 from collections.abc import Callable, Mapping
 from typing import Any, Self
 
+from dagpod.sdk import registry
 from dagpod.sdk.arguments import refuse
 from dagpod.sdk.dag import DAG
 from dagpod.sdk.decorators.base import check_names
@@ -19,6 +20,7 @@ def dag(dag_id: Any = "", **options: Any) -> Any:
     """Calling the function makes the DAG. Its arguments become params."""
     if callable(dag_id):
         return dag(**options)(dag_id)
+    made_by = registry.user_call()
 
     def decorate(function: Callable[..., Any]) -> Callable[..., DAG]:
         @functools.wraps(function)
@@ -26,7 +28,7 @@ def dag(dag_id: Any = "", **options: Any) -> Any:
             call = signature(function).bind(*args, **kwargs)
             call.apply_defaults()
             with DAG(dag_id or function.__name__, **options) as made:
-                made.fileloc, made.lineno = function.__code__.co_filename, function.__code__.co_firstlineno
+                made.made_by, (made.fileloc, made.lineno) = made_by, made_by.place
                 made.doc_md = made.doc_md or function.__doc__
                 for name in keywords(function):
                     call.arguments[name] = made.param(name, call.arguments[name])

@@ -40,13 +40,12 @@ class _Command(DecoratedOperator):
 
     def execute(self, context: Any) -> Any:
         from dagpod.sdk.runtime.callables import complete, determine_kwargs
-        from dagpod.sdk.runtime.templates import render
 
         kwargs = determine_kwargs(self.python_callable, self.op_args, context | self.op_kwargs)
         command = complete(self.python_callable(*self.op_args, **kwargs))
         if not isinstance(command, str) or not command.strip():
             raise DefinitionError(f"a @task.bash function must return a command, not {command!r}")
-        self.bash_command = render(command, context, self)
+        self.bash_command = self.render_template(command, context)
         return super().execute(context)
 
 
