@@ -16,8 +16,8 @@ def _program(name):
 
 
 class Postgres:
-    def __init__(self, folder):
-        self.folder = folder
+    def __init__(self, folder, fsync):
+        self.folder, self.fsync = folder, fsync
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
 
@@ -30,7 +30,7 @@ class Postgres:
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL, cwd="/", **user)
 
     def start(self):
-        options = f"-p {self.port} -k {self.folder} -c listen_addresses=127.0.0.1 -c fsync=off"
+        options = f"-p {self.port} -k {self.folder} -c listen_addresses=127.0.0.1 -c fsync={self.fsync}"
         self.run("pg_ctl", "-o", options, "-l", f"{self.folder}/log", "start")
 
     def stop(self):
@@ -38,11 +38,11 @@ class Postgres:
 
 
 @contextmanager
-def temporary_postgres():
+def temporary_postgres(fsync="off"):
     with tempfile.TemporaryDirectory(prefix="dagpod-postgres-") as folder:
         if os.geteuid() == 0:
             shutil.chown(folder, "nobody")
-        server = Postgres(folder)
+        server = Postgres(folder, fsync)
         server.run("initdb", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-sync", "--no-locale")
         server.start()
         try:

@@ -59,7 +59,7 @@ class Scheduler:
         self._runs: dict[int, Tracked] = {}
         self._started: defaultdict[int, dict[int, Launch]] = defaultdict(dict)  # What the Launcher has been told.
         self._stopped: set[int] = set()
-        self._held_by_past: defaultdict[int, set[int]] = defaultdict(set)  # Runs, by their Workflow.
+        self._held_by_past: set[int] = set()
         self._resync_at = clock()
 
     def work(self) -> None:
@@ -104,7 +104,7 @@ class Scheduler:
             revisions = backlog.active_runs(connection)
             known = {run_pk: tracked.revision for run_pk, tracked in self._runs.items()}
             changed = {run_pk for run_pk, _ in revisions.items() ^ known.items()}
-            for run_pk in sorted(changed.union(backlog.runs_with_results(connection), *self._held_by_past.values())):
+            for run_pk in sorted(changed | backlog.runs_with_results(connection) | self._held_by_past):
                 self.agenda.add(Topic.RUN, run_pk)
             for workflow_id in backlog.workflows_with_work(connection):
                 self.agenda.add(Topic.WORKFLOW, workflow_id)
@@ -136,11 +136,12 @@ class Scheduler:
         if tracked and tracked.row.active:
             tracked.revision = tracked.row.revision
             self.agenda.add_at(Topic.RUN, run_pk, tracked.next_alarm())
+            (self._held_by_past.add if tracked.run.held_by_past else self._held_by_past.discard)(run_pk)
         else:
             self._drop(run_pk)
         self._tell_launcher(run_pk)
         if row:
-            self._wake_later_runs(row, held=bool(tracked and tracked.row.active and tracked.run.held_by_past))
+            self._wake_later_runs(row)
 
     def _track(self, connection: sa.Connection, row: Record, now: datetime) -> Tracked:
         tracked = self._runs.get(row.id)
@@ -159,6 +160,7 @@ class Scheduler:
         return tracked
 
     def _drop(self, run_pk: int) -> None:
+        self._held_by_past.discard(run_pk)
         if tracked := self._runs.pop(run_pk, None):
             for instance in tracked.run.board:
                 self._slots.release((run_pk, instance))
@@ -186,11 +188,8 @@ class Scheduler:
         if not started:
             del self._started[run_pk]
 
-    def _wake_later_runs(self, row: Record, *, held: bool) -> None:
-        waiting = self._held_by_past[row.workflow_id]
-        (waiting.add if held else waiting.discard)(row.id)
-        later = [self._runs[run_pk].row for run_pk in waiting if self._runs[run_pk].row.logical_date > row.logical_date]
-        for other in later:
-            self.agenda.add(Topic.RUN, other.id)
-        if not waiting:
-            del self._held_by_past[row.workflow_id]
+    def _wake_later_runs(self, row: Record) -> None:
+        for run_pk in self._held_by_past:
+            other = self._runs[run_pk].row
+            if other.workflow_id == row.workflow_id and other.logical_date > row.logical_date:
+                self.agenda.add(Topic.RUN, run_pk)
