@@ -51,6 +51,11 @@ def test_an_invalid_update_says_so_and_leaves_the_last_good_version(rig, spec):
     assert rig.apply(DAG_RUN, "run", workflow="flow")["status"]["tasks"] == {"success": 1}
 
 
+def test_a_name_that_is_too_long_for_a_dag_id_is_refused(rig):
+    rig.apply(WORKFLOW, "x" * 253)
+    assert rig.verdict(WORKFLOW, "x" * 253) == ("False", "InvalidSpec")
+
+
 def test_a_run_waits_for_an_update_whose_code_is_on_its_way(rig):
     rig.apply(WORKFLOW, "flow", tasks=EMPTY)
     rig.apply(WORKFLOW, "flow", tasks=[*EMPTY, task("b", kind="empty")], code={"bundle": LEAF, "file": "dag.py"})

@@ -134,8 +134,11 @@ class PodLauncher:
     def _submit(self, launch: Launch) -> None:
         if workspace := launch.workflow.workspace:
             claim = pods.workspace_claim(launch, workspace)
-            if not self._api.get(kinds.VOLUME_CLAIM, launch.namespace, claim["metadata"]["name"]):
+            found = self._api.get(kinds.VOLUME_CLAIM, launch.namespace, claim["metadata"]["name"])
+            if found is None:
                 self._api.create(kinds.VOLUME_CLAIM, launch.namespace, claim)
+            elif "deletionTimestamp" in found["metadata"]:
+                raise ApiError(HTTPStatus.CONFLICT, "the run's earlier workspace is still being deleted")
         if pod := self._api.create(kinds.POD, launch.namespace, pods.build(launch, self._settings)):
             self._mirror.saw(pod)
         else:

@@ -71,7 +71,8 @@ class Workflows(Reconciler):
 
     def _register(self, name: Name, body: Json) -> Condition:
         try:
-            spec = spec_of(WorkflowSpec, body)
+            # An object's name may be longer than a DAG id can be, so it is checked as one.
+            spec = spec_of(WorkflowSpec, {"spec": body["spec"] | {"dagId": body["spec"].get("dagId") or name.name}})
             with self._lease.begin() as connection:
                 dag = versions.resolve(connection, *name, spec)
                 if why := policy.dag_refusal(self._settings.allow, dag):
