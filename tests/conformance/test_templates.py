@@ -83,7 +83,7 @@ def _no_session_is_left(monkeypatch):
 def test_a_template_renders_as_in_airflow(case, version, answer):
     arguments = case["template"], ANSWERS["contexts"][case["context"]], version
     if "error" in answer:
-        with pytest.raises(Exception, match=".") as raised:
+        with pytest.raises(Exception, match=r"\w") as raised:
             render(*arguments)
         assert answer["error"]["exception"] in [cls.__name__ for cls in raised.type.__mro__]
         return

@@ -38,7 +38,7 @@ class Client:
         self._peer: Any = None
         self.token = token
         self.on_gone: Callable[[], None] = lambda: None
-        self.on_outage: Callable[[str], None] = lambda problem: None  # Called after each failed attempt.
+        self.keep_trying: Callable[[str], bool] = lambda problem: True  # Asked after each failed attempt.
 
     def post(self, name: str, body: bytes, **query: str) -> bytes:
         return self.exchange(name, body, **query)[1]
@@ -54,7 +54,9 @@ class Client:
                 problem = f"status {status}"
             except (OSError, ValueError) as error:
                 self._peer, problem = None, str(error)
-            self.on_outage(problem)
+            if not self.keep_trying(problem):
+                status = 410
+                break
             time.sleep(pause)
             pause = min(pause * 2, _LONGEST_PAUSE)
         if status == 410:
@@ -77,7 +79,8 @@ class Client:
 
     def _connect(self) -> socket.socket:
         """The address is kept, since a name in a cluster can take several DNS queries."""
-        connection = socket.create_connection(self._peer or (self._host, self._port), _CONNECT_SECONDS)
+        address: Any = self._peer or (self._host, self._port)
+        connection = socket.create_connection(address, _CONNECT_SECONDS)
         host, port, *_ = connection.getpeername()
         self._peer = host.encode(), port
         return connection

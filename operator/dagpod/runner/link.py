@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from dagpod.wire.messages import Result
 
 TERMINATED = "The task was told to stop (SIGTERM)"
-_TIMEOUT_GRACE_SECONDS = 30
+_TIMEOUT_GRACE_SECONDS = 15
 
 
 def _storable(value: Any) -> Any:

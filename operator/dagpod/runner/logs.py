@@ -127,4 +127,5 @@ class Log:
             self._line.post("log", bytes(piece), offset=str(self._sent))
         except Refused as refusal:
             write_out(stamped("WARNING", f"The operator refused part of the log: {refusal}\n").encode())
-        self._sent += len(piece)
+        finally:
+            self._sent += len(piece)  # Also after a 410: the operator keeps the log of a try that it gave up.

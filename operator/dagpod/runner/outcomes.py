@@ -79,8 +79,10 @@ def shown(name: str, value: Any) -> Any:
     masked = redact(value, name, _RENDERED_DEPTH)
     try:
         text = json.dumps(masked, default=lambda item: redact(str(item)), allow_nan=False)
-    except ValueError, TypeError:
-        text = json.dumps(masked := redact(str(masked)))
+    except Exception:  # From a key that JSON lacks, or from the user's own __str__.
+        import reprlib
+
+        text = json.dumps(masked := redact(reprlib.Repr(maxstring=sys.maxsize, maxother=sys.maxsize).repr(masked)))
     if len(text) <= _RENDERED_LENGTH:
         return json.loads(text)
     return (masked if isinstance(masked, str) else text)[:_RENDERED_LENGTH] + "... (cut)"

@@ -31,7 +31,7 @@ def main() -> int:
         _read_token()
     except (KeyError, ValueError, OSError) as error:
         return _give_up(f"The runner needs {URL_VARIABLE} and {TOKEN_FILE_VARIABLE}: {error}")
-    client.on_outage = _Outage()
+    client.keep_trying = _Outage()
     try:
         assignment = _claim(client)
     except Gone:
@@ -54,20 +54,22 @@ def _read_token() -> str:
 
 
 class _Outage:
-    """Says now and then why the runner waits, and ends a runner that `dags test` left behind."""
+    """Says now and then why the runner waits, and ends the wait of a process that a killed `dags test` left behind."""
 
     def __init__(self) -> None:
         self._runner, self._parent = os.getpid(), os.getppid()
         self._attempts = 0
 
-    def __call__(self, problem: str) -> None:
+    def __call__(self, problem: str) -> bool:
         if os.getpid() != self._runner:
-            return
-        if os.getppid() != self._parent:
-            raise Gone
+            with suppress(ProcessLookupError):
+                os.kill(self._runner, 0)
+                return True
+            return False
         self._attempts += 1
         if self._attempts % 30 == 5:
             write_out(stamped("WARNING", f"Waiting for the operator to answer: {problem}\n").encode())
+        return os.getppid() == self._parent
 
 
 def _claim(client: Client) -> Assignment:

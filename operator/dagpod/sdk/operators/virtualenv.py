@@ -101,7 +101,7 @@ class _OtherPython(PythonOperator):
         # Not dedented, which would change the function's strings.
         source = inspect.getsource(self.python_callable)
         tree: Any = ast.parse(f"if True:\n{source}" if source[0].isspace() else source).body[0]
-        function = tree.body[0] if isinstance(tree, ast.If) else tree
+        function: Any = tree.body[0] if isinstance(tree, ast.If) else tree
         function.decorator_list = []
         return ast.unparse(function)
 

@@ -22,7 +22,7 @@ class _Pending(partial[Any]):
 
 class Context(MutableMapping[str, Any]):
     def __init__(self, values: Mapping[str, Any] | None = None, **more: Any) -> None:
-        self._values = {**(values._values if isinstance(values, Context) else values or {}), **more}
+        self._values: dict[str, Any] = {**(values._values if isinstance(values, Context) else values or {}), **more}
 
     def __getitem__(self, key: str) -> Any:
         if isinstance(value := self._values[key], _Pending):

@@ -27,7 +27,7 @@ class TaskInstance:
     def __init__(self, record: Instance, dag_run: DagRun, task: Any = None) -> None:
         self.record = record
         self.dag_run = dag_run
-        self.task = task or getattr(dag_run.dag, "task_dict", {}).get(record["task_id"])
+        self.task: Any = task or getattr(dag_run.dag, "task_dict", {}).get(record["task_id"])
         self.dag_id = record["dag_id"]
         self.run_id = record["run_id"]
         self.task_id = record["task_id"]
@@ -63,12 +63,12 @@ class TaskInstance:
 
     @property
     def log_url(self) -> str:
-        from urllib.parse import quote
+        from urllib.parse import quote, urlencode
 
         base = os.environ.get("AIRFLOW__API__BASE_URL") or os.environ.get("AIRFLOW__WEBSERVER__BASE_URL")
-        namespace = session.current().assignment["namespace"]
-        path = ("namespaces", namespace, "dags", self.dag_id, "runs", self.run_id, "tasks", self.task_id)
-        return "/".join([(base or "http://localhost:8080").rstrip("/"), *(quote(part, safe="") for part in path)])
+        page = f"{session.current().assignment['namespace']}/dags/{quote(self.dag_id, safe='')}/grid"
+        query = urlencode({"run": self.run_id, "task": self.task_id})
+        return f"{(base or 'http://localhost:8080').rstrip('/')}/ui/#/{page}?{query}"
 
     def end(self, state: TaskInstanceState) -> None:
         """Note how the try ended, for its callbacks to see."""
@@ -98,7 +98,7 @@ class TaskInstance:
 
     def get_previous_ti(self, state: str | None = None) -> TaskInstance | None:
         run = self.get_previous_dagrun(state)
-        return run and run.get_task_instance(self.task_id, map_index=self.map_index)
+        return run.get_task_instance(self.task_id, map_index=self.map_index) if run else None
 
     def xcom_push(self, key: str, value: Any) -> None:
         current = session.current()

@@ -19,7 +19,7 @@ class _Text(SandboxedEnvironment):
 
 class _Native(NativeEnvironment, _Text):
     @staticmethod
-    def concat(values: Any) -> Any:  # type: ignore[override]
+    def concat(values: Any) -> Any:
         value = NativeEnvironment.concat(values)
         if isinstance(value, jinja2.StrictUndefined):
             value._fail_with_undefined_error()

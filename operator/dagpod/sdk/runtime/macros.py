@@ -50,7 +50,7 @@ def ds_format(ds: str, input_format: str, output_format: str) -> str:
 
 def ds_format_locale(ds: str, input_format: str, output_format: str, locale: Any = None) -> str:
     """`output_format` is a pattern of Babel, which the task's image must hold."""
-    from babel.dates import format_datetime
+    from babel.dates import format_datetime  # type: ignore[import-not-found]
 
     return str(format_datetime(datetime.strptime(str(ds), input_format), output_format, locale=locale or "en_US"))
 

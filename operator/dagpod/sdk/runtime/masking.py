@@ -42,7 +42,8 @@ class MaskedStream:
     def feed(self, piece: str, *, final: bool = False) -> str:
         text, secrets = self._held + piece, tuple(self._masker.secrets)
         cut = len(text) if final else min((_open_start(text, secret) for secret in secrets), default=len(text))
-        parts, done = [], self._hidden
+        parts: list[str] = []
+        done = self._hidden
         for start, end in sorted(span for secret in secrets for span in _spans(text, secret) if span[0] < cut):
             if start >= done:
                 parts += text[done:start], MASK

@@ -37,6 +37,10 @@ class _FileSystem:
 class ObjectStoragePath:
     """`s3://CONN_ID@bucket/key` is the same as `s3://bucket/key` with `conn_id`."""
 
+    conn_id: str | None
+    _url: str
+    _options: dict[str, Any]
+
     def __init__(self, *parts: Any, protocol: str | None = None, conn_id: str | None = None, **options: Any) -> None:
         if parts and isinstance(base := parts[0], ObjectStoragePath):
             parts, conn_id, options = (base._url, *parts[1:]), conn_id or base.conn_id, base._options | options
