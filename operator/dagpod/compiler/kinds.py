@@ -100,7 +100,7 @@ def _is_plain(task: Any, file: str) -> bool:
         or task.render_template_as_native_obj
         or task.output_encoding.lower() not in ("utf-8", "utf8")
         or any(getattr(task, callback) for callback in _LATE_CALLBACKS)
-        or any(source_of(name).changes_environment for name in (file, task.made_by.place[0]))
+        or any(source_of(name).changes_environment for name in (file, task.made_by.filename))
         or not _arguments_are_literal(task)
     ):
         return False
@@ -125,7 +125,7 @@ def _uses_params(task: Any) -> bool:
 
 
 def _arguments_are_literal(task: Any) -> bool:
-    source, written = source_of(task.made_by.place[0]), keywords_of(task.made_by)
+    source, written = source_of(task.made_by.filename), keywords_of(task.made_by)
     inherited = task.dag.default_args.keys() | task.task_group.default_args.keys()
     if written.keys() & {None, "default_args"} or (inherited | source.changed) & _BASH_ARGUMENTS:
         return False
@@ -139,7 +139,7 @@ def _arguments_are_literal(task: Any) -> bool:
 def _params_are_literal(task: Any) -> bool:
     def typed(owner: DAG | BaseOperator) -> Any:
         written = keywords_of(owner.made_by)
-        return source_of(owner.made_by.place[0]).literal(written["params"]) if "params" in written else {}
+        return source_of(owner.made_by.filename).literal(written["params"]) if "params" in written else {}
 
     try:
         shared, own = typed(task.dag) or {}, typed(task) or {}

@@ -14,6 +14,10 @@ from typing import Any
 
 from dagpod.sdk.registry import Call
 
+type Position = tuple[int | None, int | None, int | None, int | None]
+
+_known_positions: dict[int, tuple[CodeType, list[Position]]] = {}
+
 CLOCK = frozenset({"now", "today", "utcnow"})
 _CHANGERS = {"update", "setdefault", "pop", "popitem", "clear", "append", "extend", "insert", "remove"}
 
@@ -98,7 +102,7 @@ def source_of(filename: str) -> Source:
 @functools.cache
 def comes_from(call: Call, argument: str, names: frozenset[str], key: str | None = None) -> bool:
     """Whether an argument of a call, or one key of it, is made by calling or reading from one of these names."""
-    source, written = source_of(call.code.co_filename), keywords_of(call)
+    source, written = source_of(call.filename), keywords_of(call)
     bundles = source.behind(written[name] for name in (None, "default_args") if name in written)
     given = [written[argument]] if argument in written else _under(argument, bundles)
     if key is not None:
@@ -127,13 +131,15 @@ def _under(key: str, nodes: Iterable[ast.AST]) -> list[ast.expr]:
 def keywords_of(call: Call) -> dict[str | None, ast.expr]:
     """The keyword arguments as they are written in a call. The key None stands for `**`, or a call not found."""
     _, end_line, _, end_column = _positions(call.code)[call.offset // 2]
-    node = source_of(call.code.co_filename).calls.get((end_line, end_column))
+    node = source_of(call.filename).calls.get((end_line, end_column))
     return {keyword.arg: keyword.value for keyword in node.keywords} if node else {None: ast.Constant(None)}
 
 
-@functools.cache
-def _positions(code: CodeType) -> list[tuple[int | None, int | None, int | None, int | None]]:
-    return list(code.co_positions())
+def _positions(code: CodeType) -> list[Position]:
+    """Kept by identity, since hashing the code of a long file takes as long as reading it."""
+    if id(code) not in _known_positions:
+        _known_positions[id(code)] = code, list(code.co_positions())
+    return _known_positions[id(code)][1]
 
 
 def _name(node: ast.AST) -> str | None:

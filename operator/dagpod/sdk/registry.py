@@ -26,12 +26,21 @@ class Spelling(NamedTuple):
     lineno: int
 
 
-class Call(NamedTuple):
-    """Where a DAG, a group or a task was made: a file and a line, and the very instruction."""
+class Call:
+    """Where a DAG or a task was made: the very instruction, which tells apart two calls on one line."""
 
-    place: tuple[str, int]
-    code: CodeType
-    offset: int
+    def __init__(self, code: CodeType, offset: int) -> None:
+        self.code, self.offset = code, offset
+
+    @property
+    def filename(self) -> str:
+        return self.code.co_filename
+
+    @property
+    def place(self) -> tuple[str, int]:
+        """Its file and line. Finding the line takes a walk through the code."""
+        lines = (line for _, end, line in self.code.co_lines() if end > self.offset)
+        return self.filename, next(lines, None) or self.code.co_firstlineno
 
 
 defaults: dict[str, Any] = {}
@@ -72,7 +81,7 @@ def user_call() -> Call:
     frame = sys._getframe(1)
     while frame.f_back and frame.f_code.co_filename.startswith((_SDK_FOLDER, "<frozen ")):
         frame = frame.f_back
-    return Call((frame.f_code.co_filename, frame.f_lineno), frame.f_code, frame.f_lasti)
+    return Call(frame.f_code, frame.f_lasti)
 
 
 def note_spelling(version: int, text: str) -> None:

@@ -93,6 +93,8 @@ class PlainXComArg(XComArg):
         source = self.operator
         try:
             return context["ti"].output_of(source, self.key)
+        except KeyError, IndexError:
+            raise  # A value that cannot be read is not a missing one.
         except LookupError:
             if self.key == XCOM_RETURN_KEY or source.multiple_outputs:
                 return None
