@@ -21,18 +21,23 @@ from tests.support.specs import spec, task
 NAMESPACE = "default"
 OLD_ROWS = """
 WITH old AS (
-    INSERT INTO dag_run (workflow_id, namespace, dag_id, run_id, run_type, version, state, logical_date, data_interval_start,
-        data_interval_end, run_after, queued_at, start_date, end_date, conf, active, revision, name, object_state, object_is_ours)
-    SELECT id, namespace, dag_id, 'old' || n, 'scheduled', version, 'success', t, t, t, t, t, t, t, '{}', false, 0, 'old' || n,
-        'gone', true
-    FROM workflow, generate_series(1, 10000) n, LATERAL (SELECT now() - n * interval '1 hour') ago (t) WHERE dag_id = 'plain'
+    INSERT INTO dag_run (workflow_id, namespace, dag_id, version, run_id, name, run_type, state, conf, active, revision,
+        object_state, object_is_ours, logical_date, data_interval_start, data_interval_end, run_after, queued_at,
+        start_date, end_date)
+    SELECT id, namespace, dag_id, version, 'old' || n, 'old' || n, 'scheduled', 'success', '{}', false, 0,
+        'gone', true, t, t, t, t, t, t, t
+    FROM workflow, generate_series(1, 10000) n, LATERAL (SELECT now() - n * interval '1 hour') ago (t)
+    WHERE dag_id = 'plain'
     RETURNING id, dag_id, run_id, end_date
 ), instances AS (
-    INSERT INTO task_instance (dag_run_id, task_id, map_index, dag_id, run_id, state, try_number, max_tries, continuing, resumes, losses)
+    INSERT INTO task_instance (dag_run_id, task_id, map_index, dag_id, run_id, state, try_number, max_tries,
+        continuing, resumes, losses)
     SELECT id, 't' || n, -1, dag_id, run_id, 'success', 1, 0, false, 0, 0 FROM old, generate_series(1, 100) n
 )
-INSERT INTO launch (dag_run_id, namespace, purpose, task_id, map_index, try_number, state, ahead, settled, pod_name, outcome, log_size, queued_at)
-SELECT id, 'default', 'task', 't' || n, -1, 1, 'ended', false, true, run_id || '-' || n, 'success', 0, end_date FROM old, generate_series(1, 100) n;
+INSERT INTO launch (dag_run_id, namespace, purpose, task_id, map_index, try_number, state, ahead, settled, pod_name,
+    outcome, log_size, queued_at)
+SELECT id, 'default', 'task', 't' || n, -1, 1, 'ended', false, true, run_id || '-' || n, 'success', 0, end_date
+FROM old, generate_series(1, 100) n;
 ANALYZE
 """
 
