@@ -40,3 +40,11 @@ def world(database, caplog):
 
     yield World(database)
     assert not [record.exc_text for record in caplog.get_records("call") if record.levelname == "ERROR"]
+
+
+@pytest.fixture
+def served(database, tmp_path_factory):
+    from tests.support.served import serve
+
+    with serve(database, tmp_path_factory.mktemp("processes")) as served:
+        yield served

@@ -126,3 +126,12 @@ class Schedule(Model):
         for line in (self.cron, *self.more_crons) if self.cron is not None else ():
             parse_cron(line)
         return self
+
+    def summary(self) -> str:
+        """In a few words."""
+        parts = [line for line in (self.cron, *self.more_crons[:3]) if line]
+        if every := self.every:
+            lengths = ((every.months, "mo"), (every.days, "d"), (every.seconds, "s"))
+            parts.append("every " + " ".join(f"{count:.10g}{unit}" for count, unit in lengths if count))
+        parts += [word for word in ("once", "continuous", "events", "assets") if getattr(self, word)]
+        return ", ".join(parts) or "manual"

@@ -1,50 +1,46 @@
-"""The HTTP application, and how errors become answers."""
+"""The HTTP application as tasks and probes need it. `rest.routes.install` adds what people use."""
 
-import logging
+from datetime import UTC, datetime
 
 import sqlalchemy as sa
-from fastapi import FastAPI, Request
-from fastapi.responses import JSONResponse
+from fastapi import FastAPI
 
-from dagpod.model.errors import Conflict, NotFound, Refused
+from dagpod import __version__
+from dagpod.model.base import Json
+from dagpod.server import errors
 from dagpod.server.ports import Authenticator, SecretStore
 from dagpod.server.task_api import TaskApi
-from dagpod.store.database import Database, brief
+from dagpod.store.database import Database
+from dagpod.store.lease import DURATION
+from dagpod.store.tables import lease
 from dagpod.wire import messages
-
-log = logging.getLogger(__name__)
 
 
 def create_app(database: Database, authenticator: Authenticator, secrets: SecretStore) -> FastAPI:
-    app = FastAPI(title="dagpod", docs_url=None, redoc_url=None)
+    # A redirect would lose the prefix that a proxy adds.
+    app = FastAPI(title="dagpod", version=__version__, docs_url=None, redoc_url=None, redirect_slashes=False)
     app.add_route(f"{messages.PREFIX}/{{call}}", TaskApi(database, authenticator, secrets).handle, methods=["POST"])
-    app.add_exception_handler(Refused, _refused)
-    app.add_exception_handler(sa.exc.DataError, _unstorable)
-    for error in (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError):
-        app.add_exception_handler(error, _unavailable)
+    errors.install(app)
 
     @app.get("/livez", include_in_schema=False)
     async def alive() -> dict[str, str]:
         return {"status": "alive"}
 
     @app.get("/health")
-    def health() -> dict[str, dict[str, str]]:
+    @app.get("/api/v1/health")
+    @app.get("/api/v2/monitor/health")
+    def health() -> Json:
+        """The scheduler is healthy while some replica holds the lease. Without the database the answer is 503."""
         with database.begin() as connection:
-            connection.execute(sa.select(1))
-        return {"metadatabase": {"status": "healthy"}}
+            expiry = connection.scalar(sa.select(lease.c.expires_at))
+        return {
+            "metadatabase": {"status": "healthy"},
+            "scheduler": {
+                "status": "healthy" if expiry and expiry > datetime.now(UTC) else "unhealthy",
+                "latest_scheduler_heartbeat": expiry and (expiry - DURATION).isoformat(),
+            },
+            "triggerer": {"status": None, "latest_triggerer_heartbeat": None},
+            "dag_processor": {"status": None, "latest_dag_processor_heartbeat": None},
+        }
 
     return app
-
-
-async def _refused(_: Request, error: Exception) -> JSONResponse:
-    status = 404 if isinstance(error, NotFound) else 409 if isinstance(error, Conflict) else 400
-    return JSONResponse({"detail": str(error)}, status)
-
-
-async def _unstorable(_: Request, error: Exception) -> JSONResponse:
-    return JSONResponse({"detail": f"the database cannot store that: {brief(error)}"}, 422)
-
-
-async def _unavailable(_: Request, error: Exception) -> JSONResponse:
-    log.warning("The database is unavailable: %s", brief(error))
-    return JSONResponse({"detail": "the database is unavailable"}, 503)

@@ -50,6 +50,7 @@ def create(
     conf: Json | None = None,
 ) -> Record:
     """The backfill with this uid: the recorded one, or else a new one."""
+    workflows.lock(connection, workflow.id)  # The server and the controller may both record the same object.
     if row := by_uid(connection, uid):
         return row
     dag = versions.load(connection, workflow.version)

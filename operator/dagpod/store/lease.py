@@ -15,6 +15,8 @@ import sqlalchemy as sa
 from dagpod.store.database import Database, insert
 from dagpod.store.tables import lease
 
+DURATION = timedelta(seconds=10)
+
 _NOW = sa.func.clock_timestamp()
 _HELD = (lease.c.epoch == sa.bindparam("held"), lease.c.holder == sa.bindparam("by"), lease.c.expires_at > _NOW)
 _CHECK = sa.select(lease.c.epoch).where(*_HELD).with_for_update(read=True, key_share=True)
@@ -25,7 +27,7 @@ class NotLeader(Exception):
 
 
 class Lease:
-    def __init__(self, database: Database, holder: str, duration: timedelta = timedelta(seconds=10)) -> None:
+    def __init__(self, database: Database, holder: str, duration: timedelta = DURATION) -> None:
         self.epoch: int | None = None
         self.duration = duration
         self._database = database

@@ -78,6 +78,7 @@ workflow_version = Table(
     _key("digest", Text),
     _required("namespace", Text),
     _required("spec", Text),
+    _required("summary", Json),
     sa.Column("bundle", Text),
     _required("created_at", Time),
 )
@@ -143,7 +144,7 @@ dag_run = Table(
     _required("queued_at", Time),
     *_optional(Time, "start_date", "end_date"),
     _required("conf", Json),
-    *_optional(Text, "triggered_by", "request_id"),
+    *_optional(Text, "triggered_by", "request_id", "note"),
     sa.Column("backfill_id", Key, sa.ForeignKey("backfill.id", ondelete="SET NULL")),
     _required("active", Boolean, False),  # The scheduler has work here: it is running, or a process of it is.
     _required("revision", Integer, 0),  # Raised by anyone but the scheduler who changes its instances.
@@ -186,7 +187,7 @@ task_instance = Table(
     _key("map_index", Integer),
     _required("dag_id", Text),
     _required("run_id", Text),
-    *_optional(Text, "state", "reason", "operator", "pool", "map_label"),
+    *_optional(Text, "state", "reason", "operator", "pool", "map_label", "note"),
     sa.Column("message", Prose),
     _required("try_number", Integer),
     _required("max_tries", Integer),
@@ -198,6 +199,9 @@ task_instance = Table(
     sa.Column("length", Integer),
     sa.Column("skips", Json),
     _one_of("state", TaskState),
+    # For lists over all runs.
+    Index(None, "start_date"),
+    _partial("task_instance_state_idx", "state", where="state <> 'success'"),
 )
 
 # One process: a try, a later poke of one, or a callback. `waiting` is a Pod started ahead of its task.
@@ -316,4 +320,18 @@ import_error = Table(
     _required("stacktrace", Prose),
     _required("timestamp", Time),
     UniqueConstraint("namespace", "source", "filename"),
+)
+
+audit_event = Table(
+    "audit_event",
+    metadata,
+    _id(),
+    _required("namespace", Text),
+    _required("owner", Text),
+    _required("event", Text),
+    _required("timestamp", Time),
+    *_optional(Text, "dag_id", "run_id", "task_id"),
+    _required("extra", Json),
+    Index(None, "namespace", "id"),
+    Index(None, "namespace", "dag_id", "id"),
 )

@@ -12,9 +12,10 @@ import sqlalchemy as sa
 from cachetools import LRUCache, cached
 from pydantic import ValidationError
 
-from dagpod.model.base import explain
+from dagpod.model.base import Json, explain
 from dagpod.model.dag import Dag, InvalidDag
 from dagpod.model.errors import Refused
+from dagpod.model.summary import summarize
 from dagpod.model.workflow import WorkflowSpec
 from dagpod.store import code
 from dagpod.store.database import insert
@@ -45,8 +46,9 @@ def resolve(connection: sa.Connection, namespace: str, name: str, spec: Workflow
 def save(connection: sa.Connection, namespace: str, spec: WorkflowSpec, now: datetime) -> str:
     text = spec.model_dump_json(exclude_unset=True)
     digest = hashlib.sha256(f"{namespace}\n{text}".encode()).hexdigest()
-    values = {"digest": digest, "namespace": namespace, "spec": text, "bundle": spec.code and spec.code.bundle}
-    connection.execute(insert(connection, workflow_version).on_conflict_do_nothing(), {**values, "created_at": now})
+    values: Json = {"digest": digest, "namespace": namespace, "spec": text, "bundle": spec.code and spec.code.bundle}
+    values |= {"summary": summarize(spec), "created_at": now}
+    connection.execute(insert(connection, workflow_version).on_conflict_do_nothing(), values)
     return digest
 
 

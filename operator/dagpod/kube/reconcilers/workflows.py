@@ -15,7 +15,6 @@ from dagpod.model.base import Json
 from dagpod.model.errors import NotFound, Refused
 from dagpod.model.reasons import Reason
 from dagpod.model.resources import Condition, WorkflowStatus
-from dagpod.model.schedule import Schedule
 from dagpod.model.workflow import WorkflowSpec
 from dagpod.store import actions, objects, versions, workflows
 from dagpod.store.columns import Record
@@ -96,7 +95,7 @@ def _observe(connection: sa.Connection, row: Record | None, ready: Condition, sh
     return WorkflowStatus(
         conditions=[ready, condition("Scheduling", reason is Reason.ACTIVE, reason, message)],
         dag_id=row.dag_id,
-        schedule=_summary(dag.spec.schedule),
+        schedule=dag.spec.schedule.summary(),
         tasks=len(dag.tasks),
         next_run_time=row.next_run_after if reason is Reason.ACTIVE else None,
         # The evidence of lost runs stays until someone has lifted the hold.
@@ -105,12 +104,3 @@ def _observe(connection: sa.Connection, row: Record | None, ready: Condition, sh
         last_run_id=latest.run_id if latest else None,
         last_run_state=latest.state if latest else None,
     )
-
-
-def _summary(schedule: Schedule) -> str:
-    parts = [line for line in (schedule.cron, *schedule.more_crons[:3]) if line]
-    if every := schedule.every:
-        lengths = ((every.months, "mo"), (every.days, "d"), (every.seconds, "s"))
-        parts.append("every " + " ".join(f"{count:.10g}{unit}" for count, unit in lengths if count))
-    parts += [word for word in ("once", "continuous", "events", "assets") if getattr(schedule, word)]
-    return ", ".join(parts) or "manual"

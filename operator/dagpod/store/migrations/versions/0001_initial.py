@@ -27,6 +27,21 @@ def upgrade() -> None:
     )
     op.create_index(op.f("asset_event_name_idx"), "asset_event", ["name"], postgresql_using="hash")
     op.create_table(
+        "audit_event",
+        sa.Column("id", sa.BigInteger(), nullable=False),
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("event", sa.Text(), nullable=False),
+        sa.Column("timestamp", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("dag_id", sa.Text()),
+        sa.Column("run_id", sa.Text()),
+        sa.Column("task_id", sa.Text()),
+        sa.Column("extra", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("audit_event_pkey")),
+    )
+    op.create_index(op.f("audit_event_namespace_dag_id_id_idx"), "audit_event", ["namespace", "dag_id", "id"])
+    op.create_index(op.f("audit_event_namespace_id_idx"), "audit_event", ["namespace", "id"])
+    op.create_table(
         "code_chunk",
         sa.Column("namespace", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("digest", sa.Text(), autoincrement=False, nullable=False),
@@ -76,6 +91,7 @@ def upgrade() -> None:
         sa.Column("digest", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("namespace", sa.Text(), nullable=False),
         sa.Column("spec", sa.Text(), nullable=False),
+        sa.Column("summary", sa.JSON(), nullable=False),
         sa.Column("bundle", sa.Text()),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.PrimaryKeyConstraint("digest", name=op.f("workflow_version_pkey")),
@@ -179,6 +195,7 @@ def upgrade() -> None:
         sa.Column("conf", sa.JSON(), nullable=False),
         sa.Column("triggered_by", sa.Text()),
         sa.Column("request_id", sa.Text()),
+        sa.Column("note", sa.Text()),
         sa.Column("backfill_id", sa.BigInteger()),
         sa.Column("active", sa.Boolean(), nullable=False),
         sa.Column("revision", sa.Integer(), nullable=False),
@@ -292,6 +309,7 @@ def upgrade() -> None:
         sa.Column("operator", sa.Text()),
         sa.Column("pool", sa.Text()),
         sa.Column("map_label", sa.Text()),
+        sa.Column("note", sa.Text()),
         sa.Column("message", sa.Text()),
         sa.Column("try_number", sa.Integer(), nullable=False),
         sa.Column("max_tries", sa.Integer(), nullable=False),
@@ -313,6 +331,10 @@ def upgrade() -> None:
             ["dag_run_id"], ["dag_run.id"], name=op.f("task_instance_dag_run_id_fkey"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("dag_run_id", "task_id", "map_index", name=op.f("task_instance_pkey")),
+    )
+    op.create_index(op.f("task_instance_start_date_idx"), "task_instance", ["start_date"])
+    op.create_index(
+        "task_instance_state_idx", "task_instance", ["state"], postgresql_where=sa.text("state <> 'success'")
     )
     op.create_table(
         "xcom",

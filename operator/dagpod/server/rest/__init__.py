@@ -1,0 +1,1 @@
+"""HTTP for people. Each module here only translates: the work is in `dagpod.server.operations`."""
