@@ -55,5 +55,5 @@ def pytest_runtest_makereport(item, call):
                     report.sections.append((value.namespace, "\n".join(value.describe())))
             cluster = item.funcargs["cluster"]
             for pod in cluster.operator_pods():
-                report.sections.append((pod["metadata"]["name"], cluster.log(pod, tailLines="60")))
+                report.sections.append((pod["metadata"]["name"], cluster.log(pod, tailLines="60", limitBytes="20000")))
     return report

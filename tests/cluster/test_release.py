@@ -105,7 +105,7 @@ def test_an_operator_killed_in_mid_run_runs_no_task_twice(cluster, team, witness
     assert successor["metadata"]["uid"] != operator["metadata"]["uid"]
     assert sorted(witness.calls) == sorted(steps)
     assert [(row.state, row.try_number) for row in run.rows("task_instance")] == [("success", 1)] * 4
-    assert len(run.pods()) == 4
+    assert len(run.launches()) == 4
     assert run.stored_log("ends_meanwhile").count("ends_meanwhile is done") == 1
 
 
@@ -128,4 +128,4 @@ def test_the_password_the_data_and_the_workflows_survive_uninstalling(cluster, t
     assert cluster.password() == password
     team.trigger().ends()
     assert earlier.states() == {"work": "success"}
-    assert len(earlier.rows("launch")) == 1
+    assert len(earlier.launches()) == 1

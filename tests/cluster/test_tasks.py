@@ -70,7 +70,7 @@ def test_a_retry_runs_in_a_new_pod_after_its_delay(team):
     run = team.trigger()
     run.ends()
 
-    first, second = run.rows("launch")
+    first, second = run.launches()
     assert [(each.try_number, each.outcome) for each in (first, second)] == [(1, "failed"), (2, "success")]
     assert first.pod_uid != second.pod_uid
     assert (second.claimed_at - first.ended_at).total_seconds() >= 2
@@ -91,7 +91,7 @@ def test_one_failed_and_all_done_run_after_a_failure_and_the_rest_does_not(team)
 
     expected = {"broken": "failed", "all_success": "upstream_failed", "one_failed": "success", "all_done": "success"}
     assert run.states() == expected
-    assert not run.pods("all_success")
+    assert "all_success" not in [row.task_id for row in run.launches()]
     assert [note["taskId"] for note in status["failures"]] == ["broken"]
     assert condition(team.get(DAG_RUN, run.name), "Succeeded")["reason"] == "TaskFailed"
 
@@ -157,7 +157,7 @@ def test_a_failure_callback_runs_in_a_new_pod_after_the_tasks_pod_is_killed(clus
     run.logs("victim")
     assert witness.calls == ["started", "callback-for-victim"]
     assert status["failures"][0]["reason"] == "PodDeleted"
-    assert [row.purpose for row in run.rows("launch")] == ["task", "task_failure"]
+    assert [row.purpose for row in run.launches()] == ["task", "task_failure"]
 
 
 def test_a_mapped_task_gets_a_pod_for_each_item(team):
@@ -200,7 +200,7 @@ def test_a_rescheduled_sensor_holds_no_pod_while_it_waits(team):
     run = team.trigger()
     run.ends()
 
-    first, second = run.rows("launch")
+    first, second = run.launches()
     assert [(each.try_number, each.outcome) for each in (first, second)] == [(1, "reschedule"), (1, "success")]
     first_pod, second_pod = run.pods()
     left = datetime.fromisoformat(first_pod["status"]["containerStatuses"][0]["state"]["terminated"]["finishedAt"])

@@ -45,6 +45,10 @@ class Run:
         query = f"SELECT * FROM {table} WHERE dag_run_id = ({run}) ORDER BY 1, 2, 3"
         return self.team.cluster.sql(query, self.team.namespace, self.name)
 
+    def launches(self):
+        """The processes that ran something, oldest first: not Pods that were started ahead and never needed."""
+        return [row for row in self.rows("launch") if row.claimed_at]
+
     def states(self):
         """Each task instance's state, by task id or, if it is mapped, by (task id, map index)."""
         rows = self.rows("task_instance")
@@ -52,6 +56,6 @@ class Run:
 
     def stored_log(self, task):
         """A task's log as Postgres holds it, over all its tries."""
-        launches = [row.id for row in self.rows("launch") if row.task_id == task]
+        launches = [row.id for row in self.launches() if row.task_id == task]
         query = "SELECT data FROM log_chunk WHERE launch_id = ANY(%s) ORDER BY launch_id, start"
         return b"".join(row.data for row in self.team.cluster.sql(query, launches)).decode()
