@@ -48,7 +48,6 @@ spec:
             properties:
               data:
                 type: string
-                format: byte
                 maxLength: 1400000
                 description: Its own bytes, in base64.
               parts:

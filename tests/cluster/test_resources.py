@@ -1,11 +1,12 @@
 """How the resources behave towards each other and towards kubectl."""
 
+import base64
 import json
 
 import pytest
 
 from dagpod.kube.api import ApiError
-from dagpod.kube.kinds import BACKFILL, DAG_RUN, POOL, VOLUME_CLAIM, WORKFLOW
+from dagpod.kube.kinds import BACKFILL, DAG_BUNDLE, DAG_RUN, POOL, VOLUME_CLAIM, WORKFLOW
 from dagpod.wire import names
 from tests.cluster.harness.cluster import SYSTEM, condition
 from tests.cluster.harness.run import Run
@@ -41,6 +42,16 @@ def test_the_conf_of_a_run_that_has_begun_cannot_change(team):
     run.ends()
     with pytest.raises(ApiError, match="conf cannot change"):
         team.api.patch(DAG_RUN, team.get(DAG_RUN, run.name), {"op": "add", "path": "/spec/conf/deep/n", "value": 2})
+
+
+def test_a_bundle_of_any_bytes_becomes_ready_and_cannot_change(team):
+    data = bytes(range(256)) * 700 + team.name.encode()
+    name = names.chunk_name(names.chunk_digest(data, []))
+    team.apply({"kind": "DagBundle", "metadata": {"name": name}, "spec": {"data": base64.b64encode(data).decode()}})
+    bundle = team.wait(DAG_BUNDLE, name, "to be ready", reason_is("Ready", "Ready"))
+    with pytest.raises(ApiError, match="cannot change"):
+        team.api.patch(DAG_BUNDLE, bundle, {"op": "add", "path": "/spec/data", "value": "AAAA"})
+    team.api.delete(DAG_BUNDLE, bundle)
 
 
 def test_nulls_in_a_conf_survive_kubectl_apply(team):

@@ -29,9 +29,10 @@ def test_objects_may_arrive_in_any_order(rig, order):
     assert rig.verdict(DAG_RUN, "run") == ("True", "Succeeded")
 
 
-def test_a_bundle_whose_name_is_not_its_digest_is_not_stored(rig):
-    rig.apply(DAG_BUNDLE, names.chunk_name(LEAF), data="AAAA")
-    assert rig.verdict(DAG_BUNDLE, names.chunk_name(LEAF)) == ("False", "DigestMismatch")
+@pytest.mark.parametrize(("data", "reason"), [("AAAA", "DigestMismatch"), ("A", "InvalidSpec")])
+def test_a_bundle_whose_data_is_not_what_its_name_says_is_not_stored(rig, data, reason):
+    rig.apply(DAG_BUNDLE, names.chunk_name(LEAF), data=data)
+    assert rig.verdict(DAG_BUNDLE, names.chunk_name(LEAF)) == ("False", reason)
     assert rig.sql("SELECT * FROM code_chunk") == []
 
 

@@ -61,7 +61,8 @@ class WorkflowStatus(Status):
 class DagBundleSpec(Model):
     """An immutable chunk of a DAG folder. Its content is its data followed by the content of each part."""
 
-    data: str = Field(default="", max_length=1_400_000, json_schema_extra={"format": "byte"})
+    # Not `format: byte`: CEL decodes that with the URL-safe alphabet, and fails every update if it holds + or /.
+    data: str = Field(default="", max_length=1_400_000)
     """Its own bytes, in base64."""
     parts: list[Digest] = Field(default=[], max_length=10_000)
     """The digests of further DagBundles."""

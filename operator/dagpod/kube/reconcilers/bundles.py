@@ -37,7 +37,10 @@ class Bundles(Reconciler):
             return not digest or objects.has_chunk(connection, body["metadata"]["namespace"], digest)
 
     def _store(self, name: Name, spec: DagBundleSpec) -> DagBundleStatus:
-        data = base64.b64decode(spec.data)
+        try:
+            data = base64.b64decode(spec.data)
+        except ValueError as error:
+            raise Refused(f"data is not base64: {error}") from None
         digest = names.chunk_digest(data, spec.parts)
         if name.name != names.chunk_name(digest):
             raise Refused(f"its content would have the name {names.chunk_name(digest)}", Reason.DIGEST_MISMATCH)
