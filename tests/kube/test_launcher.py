@@ -111,15 +111,18 @@ def test_only_the_latest_finished_pods_are_kept(rig):
     assert [pod["metadata"]["name"] for pod in rig.all(POD)] == [pod["metadata"]["name"] for pod in pods[2:]]
 
 
-def test_a_pod_that_an_injected_sidecar_keeps_running_is_deleted_after_a_while(rig):
+@pytest.mark.parametrize(("injected", "minutes", "left"), [(True, 1, 0), (False, 1, 1), (False, 6, 0)])
+def test_a_pod_that_outlasts_its_result_goes_soon_only_if_a_sidecar_holds_it_open(rig, injected, minutes, left):
     (pod,) = start(rig, task("a", **PLAIN))
+    if injected:
+        rig.server.patch(POD, pod, {"op": "add", "path": "/spec/containers/-", "value": {"name": "mesh"}})
     rig.exit(pod, phase="Running")
     rig.settle(seconds=5)
     assert rig.verdict(DAG_RUN, "run") == ("True", "Succeeded")
     assert len(rig.all(POD)) == 1
-    rig.sql("UPDATE launch SET ended_at = ended_at - interval '1 minute'")
-    rig.settle(seconds=21)
-    assert rig.all(POD) == []
+    rig.sql(f"UPDATE launch SET ended_at = ended_at - interval '{minutes} minutes'")
+    rig.settle(seconds=61)
+    assert len(rig.all(POD)) == left
 
 
 def test_a_pod_that_the_database_does_not_know_is_deleted(rig):

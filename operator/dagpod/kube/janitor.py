@@ -15,8 +15,9 @@ from dagpod.model.base import Json
 from dagpod.store import objects
 from dagpod.store.lease import Lease
 
-# How long a Pod may go on after its result: for the runner to exit, and the kubelet to say so.
-_LINGER = timedelta(seconds=20)
+# How long a Pod may seem to go on after its result. A busy kubelet can be slow to say that it has ended.
+_LINGER = timedelta(minutes=5)
+_SIDECAR_LINGER = timedelta(seconds=20)
 
 
 class Janitor:
@@ -48,7 +49,8 @@ class Janitor:
         now, keep = datetime.now(UTC), self._settings.keep
         room, waits = keep.pods, []
         for ended, pod in sorted(self._leftovers(), key=lambda entry: entry[0], reverse=True):
-            stay = _LINGER
+            held_open = podstatus.has_exited(pod) and len(pod["spec"]["containers"]) > 1
+            stay = _SIDECAR_LINGER if held_open else _LINGER
             if podstatus.is_over(pod):
                 stay, room = timedelta(seconds=keep.pod_seconds if room > 0 else 0), room - 1
             if now - ended >= stay:
