@@ -1,6 +1,7 @@
 # docs/developing.md describes each target.
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+PROVIDERS := .venv-providers/.installed
 TAG ?= $(shell sed -n 's/^appVersion: //p' charts/dagpod/Chart.yaml)
 
 .PHONY: demo down deploy test lint test-local test-cluster bench images lock
@@ -23,11 +24,11 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test-local: $(INSTALLED)
+test-local: $(INSTALLED) $(PROVIDERS)
 	$(BIN)/pytest --quiet --numprocesses auto --dist worksteal --ignore tests/cluster --ignore tests/chart
 
 # Cluster tests mostly wait, so there are more workers than cores. Those that disturb the operator run afterwards, alone.
-test-cluster: $(INSTALLED)
+test-cluster: $(INSTALLED) $(PROVIDERS)
 	@if scripts/cluster which >/dev/null; then scripts/deploy; else test -z "$$CI"; fi
 	$(BIN)/pytest --quiet --numprocesses 4 --dist worksteal -m "not disruptive" tests/cluster tests/chart
 	$(BIN)/pytest --quiet -m disruptive tests/cluster
@@ -41,6 +42,10 @@ images:
 
 lock: | $(INSTALLED)
 	scripts/lock $(if $(UPGRADE),--upgrade)
+
+$(PROVIDERS): requirements/providers.txt | $(INSTALLED)
+	@scripts/providers-environment
+	@touch $@
 
 $(INSTALLED): pyproject.toml requirements/dev.txt
 	@scripts/environment

@@ -30,6 +30,11 @@ CMD ["python", "-m", "dagpod.kube"]
 
 FROM git AS python
 COPY --from=package /package /
+# So that an image made FROM this one needs only `RUN dagpod pip install`. Owning the folders is enough to replace a package.
+RUN python -c 'import sysconfig; print(*map(sysconfig.get_path, ["purelib", "scripts"]), sep="\n")' \
+  | xargs -I{} find {} -type d -exec chown 50000 {} + \
+ && chown 50000 "$(python -c 'import sys; print(sys.prefix)')"
+ENV UV_NO_CACHE=1
 USER 50000:50000
 
 FROM task-libraries AS bash

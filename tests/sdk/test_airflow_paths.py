@@ -33,7 +33,7 @@ print(sorted({"jinja2", "pendulum", "jsonschema", "croniter", "dateutil", "yaml"
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("from airflow.operators.subdag import SubDagOperator", "no airflow.operators.subdag: use a TaskGroup"),
+        ("from airflow.sdk import AssetWatcher", "no airflow.sdk.AssetWatcher: use a sensor"),
         ("from airflow.models import BashOperator", "import BashOperator from airflow.operators.bash"),
         ("from airflow.operators.bash import BashOperater", "did you mean airflow.operators.bash.BashOperator?"),
         ("import airflow; airflow.utils.nothing", "dagpod has no airflow.utils.nothing"),

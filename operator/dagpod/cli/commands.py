@@ -6,6 +6,7 @@ A command's module is imported only when that command is chosen, so this table i
 
 GROUPS = {
     "dags": "Work with DAGs",
+    "pip": "Install what DAG files need",
     "tasks": "Work with tasks",
 }
 
@@ -15,6 +16,7 @@ COMMANDS: dict[str, tuple[str, str | None]] = {
     "compile": ("compile:compile_path", "Print the manifests for DAG files"),
     "dags preview": ("preview:preview", "List the runs that a DAG's schedule would start"),
     "dags test": ("trial:test_dag", "Run a DAG once on this machine"),
+    "pip install": ("pip:install", "Install requirements and providers, without Airflow itself"),
     "tasks test": ("trial:test_task", "Run one task on this machine, whatever it depends on"),
     "test": ("trial:test_task", None),
     "version": ("version:version", "Print the version"),

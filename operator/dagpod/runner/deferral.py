@@ -36,11 +36,15 @@ class Deferrals:
 
     def _continue(self, deferred: TaskDeferred, expires: float | None) -> Any:
         try:
-            event = self._wait(deferred, expires)
+            try:
+                event = self._wait(deferred, expires)
+            except (exceptions.TaskDeferralTimeout, exceptions.TaskDeferralError) as error:
+                failure = "Trigger timeout" if isinstance(error, exceptions.TaskDeferralTimeout) else "Trigger failure"
+                return self._task.resume_execution("__fail__", {"error": failure, "cause": error}, self._context)
             if isinstance(event, BaseTaskEndEvent):
                 return self._end(event)
-            method = getattr(self._task, deferred.method_name)
-            return method(self._context, **{**(deferred.kwargs or {}), "event": event.payload})
+            kwargs = {**(deferred.kwargs or {}), "event": event.payload}
+            return self._task.resume_execution(deferred.method_name, kwargs, self._context)
         except exceptions.AirflowException as error:
             if hasattr(self._task, "fail_after_deferral"):
                 self._task.fail_after_deferral(error)

@@ -237,9 +237,26 @@ class BaseOperator(TaskNode, LoggingMixin, ABC):
 
     def render_template_fields(self, context: Any, jinja_env: Any = None) -> None:
         self._is_constructed = False
-        templates.render_fields(self, context, jinja_env)
+        if templates.is_overridden(self, "prepare_template"):
+            templates.Renderer(self, context, jinja_env).read_files(self)
+            self.prepare_template()
+        if templates.is_overridden(self, "_do_render_template_fields"):
+            jinja_env = jinja_env or templates.Renderer(self, context).env
+        self._do_render_template_fields(self, self.template_fields, context, jinja_env, set())
 
-    def render_template(self, content: Any, context: Any, jinja_env: Any = None) -> Any:
+    def prepare_template(self) -> None:
+        """May change the fields once their template files are read, and before they are rendered."""
+
+    # Providers override these two, as the Kubernetes one does to render inside the parts of a Pod.
+    def _do_render_template_fields(
+        self, parent: Any, template_fields: Collection[str], context: Any, jinja_env: Any, seen_oids: set[int]
+    ) -> None:
+        templates.Renderer(self, context, jinja_env, seen_oids).fields(parent, template_fields)
+
+    def _render_nested_template_fields(self, value: Any, context: Any, jinja_env: Any, seen_oids: set[int]) -> None:
+        templates.Renderer(self, context, jinja_env, seen_oids).nested(value)
+
+    def render_template(self, content: Any, context: Any, jinja_env: Any = None, seen_oids: Any = None) -> Any:
         return templates.render(content, context, self, jinja_env)
 
     def get_template_env(self) -> Any:
@@ -266,6 +283,12 @@ class BaseOperator(TaskNode, LoggingMixin, ABC):
         timeout: timedelta | float | None = None,
     ) -> NoReturn:
         raise TaskDeferred(trigger=trigger, method_name=method_name, kwargs=kwargs, timeout=timeout)
+
+    def resume_execution(self, next_method: str, next_kwargs: dict[str, Any], context: Any) -> Any:
+        """Goes on after a deferral. Providers override it to tidy up when the trigger fails or times out."""
+        if next_method == "__fail__":
+            raise next_kwargs["cause"]
+        return getattr(self, next_method)(context, **next_kwargs)
 
     @staticmethod
     def xcom_push(context: Any, key: str, value: Any) -> None:

@@ -146,6 +146,22 @@ class XComForMappingNotPushed(AirflowException):
     """A task that others are mapped over returned nothing."""
 
 
+class DuplicateStateError(AirflowException):
+    """A sensor was given one state both as a success and as a failure."""
+
+
+class ExternalDagFailedError(AirflowException):
+    """The run that a provider's sensor waits for has failed."""
+
+
+class ExternalTaskFailedError(AirflowException):
+    """The task that a provider's sensor waits for has failed."""
+
+
+class ExternalTaskGroupFailedError(AirflowException):
+    """The group that a provider's sensor waits for has failed."""
+
+
 class AirflowProviderDeprecationWarning(DeprecationWarning):
     """Providers warn with it."""
 

@@ -34,9 +34,11 @@ def read_settings(root: Path) -> dict[str, Any]:
 
 def prepare(root: Path) -> None:
     """Makes `airflow` and the folder's modules importable. As in Airflow, these never hide an installed module."""
-    from dagpod.sdk import airflow_paths
+    from dagpod.sdk import airflow_paths, registry
 
     airflow_paths.install()
+    registry.dags_folder = str(root / _DAGS if (root / _DAGS).is_dir() else root)
+    registry.plugins_folder = str(plugins_folder(root))
     for folder in (root, root / _DAGS, plugins_folder(root)):
         if folder.is_dir() and str(folder) not in sys.path:
             sys.path.append(str(folder))

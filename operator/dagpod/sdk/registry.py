@@ -43,6 +43,7 @@ class Call:
         return self.filename, next(lines, None) or self.code.co_firstlineno
 
 
+dags_folder = plugins_folder = ""
 defaults: dict[str, Any] = {}
 environment: dict[str, str] = {}  # As it was before the file could change it.
 dags: list[DAG] = []

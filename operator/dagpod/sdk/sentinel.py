@@ -5,9 +5,11 @@ from enum import Enum
 
 class ArgNotSet(Enum):
     NOTSET = "NOTSET"
+    SET_DURING_EXECUTION = "SET_DURING_EXECUTION"
 
     def __repr__(self) -> str:
-        return "NOTSET"
+        return self.name
 
 
 NOTSET = ArgNotSet.NOTSET
+SET_DURING_EXECUTION = ArgNotSet.SET_DURING_EXECUTION  # For a field that a decorated function fills in.

@@ -8,8 +8,10 @@ another. In a path, `airflow.` is left out, and `std.` stands for both `airflow.
 from importlib import import_module
 from typing import Any
 
-# The release whose interface the SDK has. Providers choose their imports by it.
-AIRFLOW_VERSION = "3.3.2"
+from dagpod.sdk.airflow_paths.packages import FAMILIES, package_of
+
+# Providers choose their code by it. From 3.3 on they count on a store for a task's state, which dagpod lacks.
+AIRFLOW_VERSION = "3.2.2"
 
 _EXCEPTIONS = """AirflowException AirflowSkipException AirflowFailException AirflowSensorTimeout AirflowTaskTimeout
     AirflowTaskTerminated AirflowRescheduleException AirflowNotFoundException AirflowBadRequest AirflowConfigException
@@ -17,6 +19,7 @@ _EXCEPTIONS = """AirflowException AirflowSkipException AirflowFailException Airf
     AirflowDagCycleException AirflowTimetableInvalid DuplicateTaskIdFound ParamValidationError TaskDeferred
     TaskDeferralError TaskDeferralTimeout DagNotFound DagRunNotFound DagRunAlreadyExists TaskNotFound XComNotFound
     UnmappableXComTypePushed XComForMappingNotPushed RemovedInAirflow3Warning"""
+_EXTERNAL_FAILURES = "DuplicateStateError ExternalDagFailedError ExternalTaskFailedError ExternalTaskGroupFailedError"
 _TRIGGER_TIMETABLES = "CronTriggerTimetable DeltaTriggerTimetable MultipleCronTriggerTimetable"
 _INTERVAL_TIMETABLES = "CronDataIntervalTimetable DeltaDataIntervalTimetable"
 _PYTHON = "std.operators.python operators.python_operator"
@@ -74,6 +77,7 @@ ROWS = [
     ("operators.python", "PythonOperator BranchPythonOperator ShortCircuitOperator", f"{_PYTHON} operators"),
     ("operators.virtualenv", "PythonVirtualenvOperator ExternalPythonOperator", _PYTHON),
     ("operators.virtualenv", "BranchPythonVirtualenvOperator BranchExternalPythonOperator", "std.operators.python"),
+    ("operators.virtualenv", "is_venv_installed", "operators.python"),
     ("operators.branch", "BaseBranchOperator BranchMixIn", "std.operators.branch operators.branch_operator"),
     ("operators.branch", "SkipMixin", "models models.skipmixin providers.standard.utils.skipmixin sdk"),
     ("operators.calendar", "BranchDateTimeOperator", "std.operators.datetime"),
@@ -134,7 +138,40 @@ ROWS = [
     ("configuration", "conf", "configuration sdk sdk.configuration"),
     ("runtime.email", "send_email", "utils.email"),
     ("runtime.storage", "ObjectStoragePath", "io.path sdk sdk.io"),
-    ("runtime.templates", "literal", "utils.template sdk"),
+    ("runtime.templates", "literal", "utils.template sdk sdk.definitions.template"),
+    # What providers use besides.
+    ("exceptions", "AirflowException AirflowConfigException", "configuration"),
+    ("exceptions", _EXTERNAL_FAILURES, "providers.standard.exceptions"),
+    ("sentinel", "SET_DURING_EXECUTION", "utils.types sdk.definitions._internal.types"),
+    ("decorators.base", "TaskDecorator", "decorators"),
+    ("runtime.context", "AIRFLOW_VAR_NAME_FORMAT_MAPPING", "utils.operator_helpers sdk.execution_time.context"),
+    ("runtime.instance", "RuntimeTaskInstance=TaskInstance", "sdk.execution_time.task_runner"),
+    ("runtime.instance", "RuntimeTaskInstanceProtocol=TaskInstance TaskInstanceKey", "sdk.types"),
+    ("runtime.email", "send_email_smtp=send_email get_email_address_list", "utils.email"),
+    ("providers.manager", "ProvidersManager", "providers_manager"),
+    ("providers.asynchronous", "BaseAsyncOperator", "sdk sdk.bases.operator"),
+    ("providers.script", "write_python_script", "std.utils.python_virtualenv"),
+    ("providers.settings", "AIRFLOW_HOME DAGS_FOLDER PLUGINS_FOLDER TIMEZONE pod_mutation_hook", "settings"),
+    ("providers.settings", "AIRFLOW_HOME get get_airflow_home", "configuration"),
+    ("providers.settings", "DagStateChangeCallback=Callback", "models.dag"),
+    ("providers.settings", "TaskStateChangeCallback=Callback", "models.baseoperator models.abstractoperator"),
+    ("providers.unobserved", "BaseOperatorLink", "models models.baseoperator models.baseoperatorlink sdk"),
+    ("providers.unobserved", "NoOpCollector get_hook_lineage_collector=NoOpCollector", "lineage.hook sdk.lineage"),
+    ("providers.unobserved", "Stats", "stats sdk.observability.stats"),
+    ("providers.helpers", "as_flattened_list as_tuple at_most_one chunks convert_camel_to_snake", "utils.helpers"),
+    ("providers.helpers", "exactly_one is_container merge_dicts prune_dict validate_key", "utils.helpers"),
+    ("providers.helpers", "import_string iter_namespace qualname", "utils.module_loading sdk.module_loading"),
+    ("providers.helpers", "get_components replace_hostname_pattern", "security.utils"),
+    ("providers.helpers", "get_kerberos_principal renew_from_kt", "security.kerberos"),
+    ("providers.helpers", "is_arg_set", "sdk.definitions._internal.types"),
+    ("providers.helpers", "is_async_callable", "sdk.bases.decorator"),
+    ("providers.helpers", "is_venv_installed", "operators.python"),
+    ("providers.helpers", "md5", "utils.hashlib_wrapper"),
+    ("providers.helpers", "patch_environ", "utils.process_utils"),
+    ("providers.helpers", "timeout", "utils.timeout sdk.execution_time.timeout"),
+    ("providers.helpers", "to_boolean", "utils.strings"),
+    ("providers.libraries", "getuser", "utils.platform"),
+    ("providers.libraries", "TemporaryDirectory", "utils.file"),
 ]
 
 # Paths that offer all that a module of the SDK has.
@@ -143,6 +180,7 @@ WHOLE_MODULES = {
     "airflow.sdk.timezone": "runtime.timezone",
     "airflow.macros": "runtime.macros",
     "airflow.sdk.execution_time.macros": "runtime.macros",
+    "airflow.utils.yaml": "providers.libraries:yaml",
 }
 
 _ONLY_3 = (
@@ -160,18 +198,13 @@ _ONLY_2 = (
 # What to do without a name, by the start of its path. The first that matches counts.
 _DATABASE = "tasks have no access to the database: use the task's context, Variable or Connection"
 _INSTEAD = {
-    "airflow.operators.subdag": "use a TaskGroup",
     "airflow.timetables.base": "a custom timetable cannot run: use a cron, delta or events timetable",
     "airflow.sdk.Deadline": "use dagrun_timeout with the DAG's on_failure_callback",
     "airflow.sdk.definitions.deadline": "use dagrun_timeout with the DAG's on_failure_callback",
     "airflow.sdk.AssetWatcher": "use a sensor, or a task with the asset among its outlets",
     "airflow.providers.standard.operators.hitl": "wait with a sensor, on a Variable that a person sets",
-    "airflow.settings.Session": _DATABASE,
     "airflow.utils.session": _DATABASE,
     "airflow.utils.db": _DATABASE,
-    "airflow.models.DagBag": _DATABASE,
-    "airflow.models.dagbag": _DATABASE,
-    "airflow.models.DagModel": _DATABASE,
     "airflow.www": "there is no Airflow web server to extend",
     "airflow.contrib": "import today's class from its provider package",
 }
@@ -179,6 +212,7 @@ _INSTEAD = {
 
 def _build() -> dict[str, dict[str, str]]:
     found: dict[str, dict[str, str]] = {path: {} for path in WHOLE_MODULES}
+    found |= {f"airflow.providers.{family}": {} for family in FAMILIES}
     for module, names, paths in ROWS:
         targets = {name.partition("=")[0]: f"{module}:{name.rpartition('=')[2]}" for name in names.split()}
         for path in paths.split():
@@ -223,9 +257,13 @@ def advice(missing: str) -> str:
     for start, instead in _INSTEAD.items():
         if missing.startswith(start):
             return f"dagpod has no {missing}: {instead}"
-    if missing.startswith("airflow.providers.") and not missing.startswith("airflow.providers.standard."):
-        package = "apache-airflow-providers-" + missing.removeprefix("airflow.providers.").replace(".", "-")
-        return f"{missing} is not installed: add its provider package ({package}...) to the image"
+    if (package := package_of(missing)) and not package.endswith("-standard"):
+        if package_of(parent) == package:
+            return f"{package} has no {missing}"
+        return (
+            f"{missing} is not installed: add {package} to your requirements.txt, "
+            "and install that with `dagpod pip install -r requirements.txt`"
+        )
     if homes := [path for path, names in modules.items() if name in names]:
         home = min(homes, key=lambda path: (only_version(path, name) is not None, len(path)))
         return f"dagpod has no {missing}: import {name} from {home}"

@@ -73,10 +73,8 @@ def _as_task(function: Any) -> TaskDecorator:
     return TaskDecorator(function, kinds.operator_class("python"))
 
 
-@functools.cache
 def _provided() -> dict[str, str]:
     """The import path of each decorator that an installed provider declares."""
-    from importlib.metadata import entry_points
+    from dagpod.sdk.providers.manager import entries
 
-    providers = (entry.load()() for entry in entry_points(group="apache_airflow_provider"))
-    return {entry["name"]: entry["class-name"] for info in providers for entry in info.get("task-decorators", ())}
+    return {entry["name"]: entry["class-name"] for _, entry in entries("task-decorators")}

@@ -194,6 +194,24 @@ def context_merge(context: MutableMapping[str, Any], *args: Any, **kwargs: Any) 
     context.update(*args, **kwargs)
 
 
+AIRFLOW_VAR_NAME_FORMAT_MAPPING = {
+    f"AIRFLOW_CONTEXT_{name.upper()}": {
+        "default": f"airflow.ctx.{name}",
+        "env_var_format": f"AIRFLOW_CTX_{name.upper()}",
+    }
+    for name in (
+        "dag_id",
+        "task_id",
+        "logical_date",
+        "execution_date",
+        "try_number",
+        "dag_run_id",
+        "dag_owner",
+        "dag_email",
+    )
+}
+
+
 def context_to_airflow_vars(context: Mapping[str, Any], in_env_var_format: bool = False) -> dict[str, str]:
     """The AIRFLOW_CTX_* variables that a task's processes get."""
     ti, task = context["ti"], context["task"]

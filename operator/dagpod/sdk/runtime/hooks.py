@@ -1,7 +1,7 @@
 """The base of all hooks, and the two that the standard operators use."""
 
 from collections import namedtuple
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from dagpod.sdk.exceptions import AirflowException, AirflowNotFoundException
@@ -68,20 +68,15 @@ class SubprocessHook(BaseHook):
             self._command.terminate()
 
 
-def provider_entries(section: str) -> Iterator[Any]:
-    """What the installed provider packages list in one section of their descriptions."""
-    from importlib.metadata import entry_points
-
-    for provider in entry_points(group="apache_airflow_provider"):
-        yield from provider.load()().get(section, ())
-
-
 def hook_class(conn_type: str | None) -> Any:
     from pkgutil import resolve_name
 
+    from dagpod.sdk.airflow_paths.packages import package_of_extra
+    from dagpod.sdk.providers.manager import ProvidersManager
+
     if conn_type == "fs":
         return FSHook
-    for offered in provider_entries("connection-types"):
-        if offered["connection-type"] == conn_type:
-            return resolve_name(offered["hook-class-name"])
-    raise AirflowException(f"no installed provider package has a hook for Connections of type {conn_type!r}")
+    if offered := ProvidersManager().hooks.get(conn_type or ""):
+        return resolve_name(offered.hook_class_name)
+    advice = f": add {package}" if (package := package_of_extra(conn_type or "")) else ""
+    raise AirflowException(f"no installed provider package has a hook for Connections of type {conn_type!r}{advice}")

@@ -75,6 +75,23 @@ class TaskInstance:
         self.state = state
         self.record["end_date"] = timezone.utcnow().isoformat()
 
+    @staticmethod
+    def get_task_states(
+        dag_id: str,
+        map_index: int | None = None,
+        task_ids: list[str] | None = None,
+        run_ids: list[str] | None = None,
+    ) -> dict[str, dict[str, Any]]:
+        """By run id and then by task id, which is followed by `_INDEX` for a mapped task."""
+        return {
+            run.run_id: {
+                ti.task_id if ti.map_index < 0 else f"{ti.task_id}_{ti.map_index}": ti.state
+                for ti in run.get_task_instances(task_ids=task_ids)
+                if map_index in (None, ti.map_index)
+            }
+            for run in DagRun.find(dag_id, run_ids)
+        }
+
     def is_eligible_to_retry(self) -> bool:
         return self.try_number <= self.max_tries
 

@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import Any, Self
 
 from dagpod.sdk.exceptions import AirflowException
-from dagpod.sdk.runtime.hooks import provider_entries
+from dagpod.sdk.providers.manager import entries
 
 _LOCAL = ("", "file", "local", "memory")
 
@@ -23,7 +23,7 @@ class _FileSystem:
 
     @cached_property
     def real(self) -> Any:
-        for module in map(import_module, provider_entries("filesystems")):
+        for module in (import_module(name) for _, name in entries("filesystems")):
             if self._scheme in module.schemes:
                 return module.get_fs(self._conn_id, self._options)
         if self._conn_id:

@@ -4,6 +4,7 @@ import os
 import re
 from collections import ChainMap
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -42,8 +43,20 @@ def render(
     return Renderer(operator, context, jinja_env).value(value)
 
 
+def is_overridden(operator: Any, method: str) -> bool:
+    """Such a method is worth the import of Jinja, which it expects to be handed."""
+    return hasattr(operator, method) and not getattr(operator, method).__module__.startswith("dagpod.")
+
+
 class Renderer:
-    def __init__(self, operator: Any, context: Mapping[str, Any], env: jinja2.Environment | None = None) -> None:
+    def __init__(
+        self,
+        operator: Any,
+        context: Mapping[str, Any],
+        env: jinja2.Environment | None = None,
+        seen: set[int] | None = None,
+    ) -> None:
+        self._operator = operator
         self._context = context
         self._dag = context.get("dag")
         self._env = env
@@ -52,7 +65,7 @@ class Renderer:
         native = getattr(operator, "render_template_as_native_obj", None)
         self._native = getattr(self._dag, "render_template_as_native_obj", False) if native is None else native
         self._customized = bool(env or self._native or getattr(self._dag, "jinja_environment_kwargs", None))
-        self._seen: set[int] = set()
+        self._seen = set() if seen is None else seen
 
     @property
     def env(self) -> jinja2.Environment:
@@ -90,9 +103,29 @@ class Renderer:
             return value.with_rendered(self.value)
         if hasattr(type(value), "resolve") and not isinstance(value, os.PathLike):
             return value.resolve(self._context)
+        if is_overridden(self._operator, "_render_nested_template_fields"):
+            self._operator._render_nested_template_fields(value, self._context, self.env, self._seen)
+        else:
+            self.nested(value)
+        return value
+
+    def nested(self, value: Any) -> None:
         if id(value) not in self._seen and hasattr(value, "template_fields"):
             self.fields(value, value.template_fields)
-        return value
+
+    def read_files(self, owner: Any) -> None:
+        """Replace the name of a template file with its text, in a field or in the list that a field holds."""
+
+        def read(value: Any) -> Any:
+            if isinstance(value, str) and value.endswith(self._extensions) and self.env.loader:
+                with suppress(LookupError):  # Rendering reports a missing file, with advice.
+                    return self.env.loader.get_source(self.env, value)[0]
+            return value
+
+        for name in owner.template_fields:
+            value = getattr(owner, name)
+            if (text := list(map(read, value)) if isinstance(value, list) else read(value)) is not value:
+                setattr(owner, name, text)
 
     def _text(self, text: str) -> Any:
         is_file = text.endswith(self._extensions)
