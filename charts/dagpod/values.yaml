@@ -18,6 +18,8 @@ operator:
   # One replica schedules; all of them serve the APIs.
   replicas: 1
   logLevel: INFO
+  # json or text.
+  logFormat: json
   resources:
     requests: {cpu: 100m, memory: 256Mi}
     limits: {memory: 1Gi}
@@ -28,11 +30,18 @@ operator:
   affinity: {}
   priorityClassName: ""
 
+scheduling:
+  # With false, the tasks that are running end, and no task or run starts.
+  enabled: true
+
 tasks:
   # In place of dagpod-bash and dagpod-python, for tasks that name no image.
   images: {bash: "", python: ""}
   # Settings for every task Pod, in the form of a Workflow's spec.pod.
   pod: {}
+  # Gives each watched namespace the service account dagpod-pod-operator, which tasks may name, for KubernetesPodOperator.
+  # It may start, delete and enter any Pod of its namespace, and so read every Secret there.
+  kubernetesPodOperator: false
   # How many task instances may run at once, over all Workflows.
   maxActive: 128
   # How many Pods may be started ahead of their tasks, to wait for them. 0 turns lookahead off.
@@ -58,6 +67,38 @@ keep:
   # For each Workflow.
   runs: 20
 
+# How long the database keeps things.
+retention:
+  runDays: 180
+  xcomDays: 90
+  logDays: 30
+  # Past this the oldest logs go first. Keep it well under the size of the database's disk.
+  logMebibytes: 4096
+  codeDays: 30
+  auditDays: 365
+
+alerts:
+  smtp:
+    # With no host, no mail is sent.
+    host: ""
+    port: 587
+    # STARTTLS, TLS or None.
+    security: STARTTLS
+    sender: dagpod@localhost
+    user: ""
+    # A Secret in the release's namespace, with the key `password`.
+    secretName: ""
+  # As [{name, secretName, events, namespaces}]. The Secret's key `url` says where to POST.
+  webhooks: []
+  # Where people reach the web UI, for links.
+  uiUrl: ""
+
+metrics:
+  # Makes a PodMonitor and a PrometheusRule, which need the Prometheus Operator.
+  prometheusOperator: false
+  # Labels by which your Prometheus picks them.
+  labels: {}
+
 # A Postgres of your own. With no secretName, the chart runs the one under `postgres`.
 externalDatabase:
   # A Secret in the release's namespace.
@@ -82,5 +123,5 @@ postgres:
   priorityClassName: ""
 
 networkPolicy:
-  # Lets only the operator reach Postgres, and nothing reach the operator but on its HTTP port.
+  # Lets only the operator reach Postgres, and nothing reach the operator but on its HTTP and metrics ports.
   enabled: true

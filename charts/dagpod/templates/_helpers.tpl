@@ -69,15 +69,22 @@ securityContext:
 url: http://dagpod.{{ .Release.Namespace }}.svc:8080
 watchNamespaces: {{ toJson .Values.watchNamespaces }}
 logLevel: {{ .Values.operator.logLevel }}
+logFormat: {{ .Values.operator.logFormat }}
 images:
 {{- range $kind := list "bash" "python" }}
   {{ $kind }}: {{ get $.Values.tasks.images $kind | default (include "dagpod.image" (list $ $kind)) | quote }}
 {{- end }}
 pod: {{ merge (deepCopy .Values.tasks.pod) $pull | toJson }}
-maxActiveTasks: {{ toJson .Values.tasks.maxActive }}
+maxActiveTasks: {{ ternary .Values.tasks.maxActive 0 .Values.scheduling.enabled | toJson }}
 lookaheadPods: {{ toJson .Values.tasks.lookaheadPods }}
 startTimeoutSeconds: {{ toJson .Values.tasks.startTimeoutSeconds }}
 startGraceSeconds: {{ toJson .Values.tasks.startGraceSeconds }}
-allow: {{ toJson .Values.allow }}
+{{- $allow := deepCopy .Values.allow }}
+{{- if .Values.tasks.kubernetesPodOperator }}{{ $_ := set $allow "serviceAccounts" (append $allow.serviceAccounts "dagpod-pod-operator") }}{{ end }}
+allow: {{ toJson $allow }}
 keep: {{ toJson .Values.keep }}
+retention: {{ toJson .Values.retention }}
+{{- $webhooks := list }}
+{{- range .Values.alerts.webhooks }}{{ $webhooks = append $webhooks (omit . "secretName") }}{{ end }}
+alerts: {{ dict "smtp" (omit .Values.alerts.smtp "secretName") "webhooks" $webhooks "uiUrl" .Values.alerts.uiUrl | toJson }}
 {{- end }}

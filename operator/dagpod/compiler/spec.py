@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from dagpod.compiler.pod_operators import lacking_account
 from dagpod.compiler.pods import pod_settings
 from dagpod.compiler.schedule import is_by_time, schedule_spec, start_of
 from dagpod.compiler.source import CLOCK, comes_from
@@ -13,6 +14,7 @@ from dagpod.compiler.version import version_of
 from dagpod.sdk.arguments import refuse
 from dagpod.sdk.dag import DAG
 from dagpod.sdk.exceptions import DefinitionError, ParamValidationError
+from dagpod.sdk.loading import read_settings
 from dagpod.sdk.sentinel import NOTSET
 
 _OUTSIDE = CLOCK | {"Variable", "environ", "getenv", "get_connection", "Connection", "days_ago"}
@@ -73,10 +75,8 @@ def workflow_spec(
         if value and holds_secret(value, str(file)):
             raise DefinitionError(f"the {field} of DAG {dag.dag_id!r} {SECRET_ADVICE}")
     graph = graph_fields(dag, str(file), version)
-    if dag.deadline or any(
-        task.sla or (task.email and (task.email_on_failure or task.email_on_retry)) for task in dag.tasks
-    ):
-        warn(f"DAG {dag.dag_id!r}: its mail, sla and deadline settings are kept in the Workflow, but no alert is sent")
+    if warning := lacking_account(dag, read_settings(root).get("pod", {})):
+        warn(warning)
     if schedule.get("startMoves"):
         warn(f"DAG {dag.dag_id!r}: start_date is read from the clock, so its Workflow differs at each compile")
     return without_defaults(fields | graph, _DEFAULTS)

@@ -46,10 +46,11 @@ class _Module(ModuleType):
 
 
 class _ProviderLoader(SourceFileLoader):
-    """For a provider's module that used to have more names."""
+    """For a provider's module that used to have more names, or classes with other arguments."""
 
     def exec_module(self, module: ModuleType) -> None:
         super().exec_module(module)
+        _former().adapt(module)
         own = vars(module).get("__getattr__")
 
         def look_up(name: str) -> Any:

@@ -6,6 +6,7 @@ It is imported at the first name that table.py does not know, so a plain DAG fil
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any, NamedTuple
 
 from dagpod.sdk.airflow_paths import internals
@@ -43,9 +44,20 @@ def load(full_name: str) -> Any:
     if full_name not in MOVED:
         return internals.stand_in(full_name)
     module, name, renamed, defaults = MOVED[full_name]
+    if full_name == f"{module}.{name}":
+        raise AttributeError(f"the installed provider has no {full_name}")
     today = getattr(import_module(module), name)
     if not (renamed or defaults):
         return today
-    from dagpod.sdk.providers.adapters import adapted
+    from dagpod.sdk.providers.adapters import under_old_name
 
-    return adapted(today, full_name.rpartition(".")[2], renamed, defaults)
+    return under_old_name(today, full_name.rpartition(".")[2], renamed, defaults)
+
+
+def adapt(module: ModuleType) -> None:
+    """Lets the classes that stayed in a provider's module take the old names of their arguments."""
+    for name, today in vars(module).items():
+        if (moved := MOVED.get(f"{module.__name__}.{name}")) and (moved.module, moved.name) == (module.__name__, name):
+            from dagpod.sdk.providers.adapters import in_place
+
+            in_place(today, moved.renamed)
