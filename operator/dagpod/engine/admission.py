@@ -31,6 +31,7 @@ class Need(NamedTuple):
 
 
 type Needs = tuple[Need, ...]
+type RunBlocker = Literal["date", "pause", "limit"]
 
 
 def needs_of(task: Task, spec: WorkflowSpec, *, namespace: str, workflow: int, run: int, pausable: bool) -> Needs:
@@ -59,12 +60,19 @@ def describe(need: Need, capacity: int) -> str:
             return f"It needs {need.slots} slots, and the pool {need.limit.name} has only {capacity}"
         case "pool":
             return f"The pool {need.limit.name} is full ({capacity} slots)"
+        case "operator" if not capacity:
+            return "Scheduling is turned off in the chart"
         case "operator":
             return f"The operator's limit of {capacity} active tasks is reached"
         case "dag" | "run":
             return f"The {need.limit.kind} is at its max_active_tasks of {capacity}"
         case _:
             return f"The task is at its limit of {capacity} active instances"
+
+
+def run_blocker(*, due: bool, paused: bool, running: int, limit: int) -> RunBlocker | None:
+    """What keeps a queued run from starting, while `running` others count against the same limit."""
+    return "date" if not due else "pause" if paused else "limit" if running >= limit else None
 
 
 @dataclass(order=True, slots=True)

@@ -8,11 +8,12 @@ from typing import Annotated
 from fastapi import Depends, FastAPI, HTTPException, Request
 from fastapi.concurrency import contextmanager_in_threadpool, run_in_threadpool
 from fastapi.security import HTTPBearer
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from dagpod.server.ports import Installation
 from dagpod.server.visit import Forbidden, Visit
-from dagpod.wire import access
+from dagpod.wire import access, limits
 
 _PREFIX = re.compile(r"/ns/([^/]+)(/.*)", re.DOTALL)
 _VISITS_AT_ONCE = 6  # The rest of the database's connections are for the scheduler and for tasks.
@@ -21,14 +22,17 @@ _DOCUMENTED = HTTPBearer(auto_error=False, description="A Kubernetes token, such
 
 def install(app: FastAPI, installation: Installation) -> None:
     app.state.installation, app.state.turns = installation, asyncio.Semaphore(_VISITS_AT_ONCE)
-    app.add_middleware(_take_namespace)
+    app.add_middleware(_entrance)
 
 
-def _take_namespace(app: ASGIApp) -> ASGIApp:
+def _entrance(app: ASGIApp) -> ASGIApp:
+    limited = RequestBodyLimitMiddleware(app, limits.REQUEST_BYTES)
+
     async def call(scope: Scope, receive: Receive, send: Send) -> None:
         if found := _PREFIX.fullmatch(scope.get("path", "")):
             scope |= {"namespace": found[1], "path": found[2]}
-        await app(scope, receive, send)
+        from_person = scope.get("path", "").startswith(("/api/", "/ui/"))  # The APIs for Pods have their own limits.
+        await (limited if from_person else app)(scope, receive, send)
 
     return call
 

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 _STATUSES = {NotFound: 404, Conflict: 409, Forbidden: 403}
 _DATABASE_DOWN = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)
-_BAD_INPUT = (RequestValidationError, ValidationError, sa.exc.DataError, UnicodeError, OverflowError)
+_BAD_INPUT = (RequestValidationError, ValueError, sa.exc.DataError, OverflowError)
 
 
 def install(app: FastAPI) -> None:
@@ -55,6 +55,10 @@ def _judge(error: Exception) -> tuple[int, Any]:
             return 422, explain(error)
         case sa.exc.DataError() | UnicodeError() | OverflowError():
             return 422, f"that cannot be stored: {brief(error)}"
+        case ValueError() if "NUL" in str(error):  # The driver has no class for it.
+            return 422, "text cannot hold a NUL character"
+        case ValueError():
+            raise error
         case Unavailable():
             return 503, str(error)
         case _:

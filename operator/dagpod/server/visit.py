@@ -1,5 +1,6 @@
 """One request by one person in one namespace: what they may do, its transaction, and its trace in the audit trail."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from functools import cached_property
@@ -38,6 +39,14 @@ class Visit(ExitStack):
             raise Forbidden(f"dagpod does not watch the namespace {self.namespace}")
         if not self.may(verb, resource):
             raise Forbidden(f"{self.user.name} may not {verb} {resource} in the namespace {self.namespace}")
+
+    def require_write[T](self, resource: str, look_up: Callable[[], T]) -> T:
+        """The right to patch what `look_up` finds or, if it finds nothing, to create it."""
+        if not self.may("patch", resource):  # Someone with neither right must not learn which they lack.
+            self.require("create", resource)
+        found = look_up()
+        self.require("patch" if found else "create", resource)
+        return found
 
     def record(
         self, event: str, dag_id: str | None = None, run_id: str | None = None, task_id: str | None = None, **extra: Any

@@ -118,6 +118,11 @@ def mark_run(connection: sa.Connection, run_pk: int, state: RunState, now: datet
     runs.end(connection, row, Ending(state, Reason.MARKED, message), now)
 
 
+def requeue(connection: sa.Connection, run_pk: int, now: datetime) -> None:
+    """Have a run that has ended judged again, with its instances as they are."""
+    _reopen(connection, _lock(connection, run_pk), now)
+
+
 def cancel(connection: sa.Connection, run_pk: int, now: datetime, message: str = "The run was cancelled") -> bool:
     """Stop a run and all its Pods. False if it had ended."""
     row = _lock(connection, run_pk)

@@ -1,7 +1,7 @@
 """What the keeper of Kubernetes objects asks: which rows have or want an object, and what its status should say."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -110,18 +110,25 @@ def backfills(connection: sa.Connection, backfill_id: int | None = None) -> list
 
 def pool_use(connection: sa.Connection, namespace: str, pools: Collection[str]) -> tuple[Counter[str], Counter[str]]:
     """By pool: the slots that are held, and the instances that wait for one."""
+    used, waiting = Counter[str](), Counter[str]()
+    for pool, state, count, slots in pool_demand(connection, namespace, pools):
+        used[pool] += slots if state in LAUNCHED else 0
+        waiting[pool] += count if state == TaskState.SCHEDULED else 0
+    return used, waiting
+
+
+def pool_demand(
+    connection: sa.Connection, namespace: str, pools: Collection[str]
+) -> Iterator[tuple[str, str, int, int]]:
+    """For each task that has or wants slots: its pool, a state, and the instances in that state and their slots."""
     group = (_run.version, _task.task_id, _task.pool, _task.state)
     query = sa.select(*group, sa.func.count()).join_from(dag_run, task_instance).group_by(*group)
     query = query.where(_run.active, _run.namespace == namespace, _task.pool.in_(pools))
-    used, waiting = Counter[str](), Counter[str]()
     for version, task_id, pool, state, count in connection.execute(
-        query.where(_task.state.in_([*LAUNCHED, TaskState.SCHEDULED]))
+        query.where(_task.state.in_([*LAUNCHED, TaskState.SCHEDULED, TaskState.DEFERRED]))
     ).all():
-        if state == TaskState.SCHEDULED:
-            waiting[pool] += count
-        elif task := versions.load(connection, version).tasks.get(task_id):
-            used[pool] += count * task.pool_slots
-    return used, waiting
+        if task := versions.load(connection, version).tasks.get(task_id):
+            yield pool, state, count, count * task.pool_slots
 
 
 def unclaim(connection: sa.Connection, launch_id: int) -> None:

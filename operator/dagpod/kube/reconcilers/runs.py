@@ -136,6 +136,10 @@ class Runs(Reconciler):
                 actions.cancel(connection, row.id, datetime.now(UTC))
                 row = runs.lock(connection, row.id) or row
             if row.object_state != "present" or not _is_bound(row, body):
+                if runs.lock(connection, row.id) is None:  # Someone deleted the run while its object was being made.
+                    self._api.delete(self.kind, body)
+                    self.mirror.saw(body, deleted=True)
+                    return
                 row = runs.set_object(connection, row.id, "present", body["metadata"]["uid"])
             tally = objects.tally(connection, row.id)
         self._write(body, _status(row, tally))

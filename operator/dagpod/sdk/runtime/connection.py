@@ -4,18 +4,16 @@ import json
 import os
 from contextlib import suppress
 from typing import Any, Self
-from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
+from urllib.parse import quote, urlencode
 
 from dagpod.sdk.exceptions import AirflowException, AirflowNotFoundException
 from dagpod.sdk.runtime import backend
 from dagpod.sdk.runtime.masking import mask_secret
-
-_FIELDS = ("conn_type", "description", "host", "login", "password", "schema", "port", "extra")
-_WHOLE_EXTRA = "__extra__"  # The query parameter for an extra that is not a flat dictionary of strings.
+from dagpod.wire.connections import FIELDS, WHOLE_EXTRA, read_uri, type_of
 
 
 class Connection:
-    EXTRA_KEY = _WHOLE_EXTRA
+    EXTRA_KEY = WHOLE_EXTRA
 
     def __init__(
         self,
@@ -84,30 +82,13 @@ class Connection:
         fields = json.loads(value)
         fields["conn_id"] = conn_id or fields.get("conn_id")
         fields["port"] = int(fields["port"]) if fields.get("port") else None
-        fields["conn_type"] = _type_of(fields.get("conn_type") or "") or None
+        fields["conn_type"] = type_of(fields.get("conn_type") or "") or None
         return cls(**fields)
 
     def _read_uri(self, uri: str) -> None:
-        scheme, separator, rest = uri.partition("://")
-        if not separator:
-            raise ValueError("a Connection's URI starts with its type and ://")
-        # A host may have a scheme of its own: http://https://user:password@example.com
-        protocol, separator, address = rest.partition("://")
-        if not separator or not protocol.replace("+", "").replace("-", "").isalnum():
-            protocol, address = "", rest
-        parts = urlsplit(f"//{address}")
-        host = parts.hostname or ""
-        if "%2f" in host.lower():  # A path, whose case matters.
-            host = parts.netloc.rpartition("@")[2].partition(":")[0]
-        self.conn_type = _type_of(scheme.lower())
-        self.host = f"{protocol}://{unquote(host)}" if protocol else unquote(host)
-        self.login = parts.username and unquote(parts.username)
-        self.password = parts.password and unquote(parts.password)
-        self.port = parts.port
-        self.schema = unquote(parts.path[1:])
-        mask_secret(parts.password)
-        if query := dict(parse_qsl(parts.query, keep_blank_values=True)):
-            self.extra = query.get(_WHOLE_EXTRA) or json.dumps(query)
+        fields = read_uri(uri)
+        mask_secret(fields.pop("quoted_password"))
+        vars(self).update(fields)
 
     def get_uri(self) -> str:
         protocol, separator, host = (self.host or "").rpartition("://")
@@ -121,7 +102,7 @@ class Connection:
         if self.extra:
             extra = self.extra_dejson
             flat = extra and all(isinstance(value, str) for value in extra.values())
-            uri += ("?" if self.schema else "/?") + urlencode(extra if flat else {_WHOLE_EXTRA: self.extra})
+            uri += ("?" if self.schema else "/?") + urlencode(extra if flat else {WHOLE_EXTRA: self.extra})
         return uri
 
     @property
@@ -153,18 +134,14 @@ class Connection:
         self.extra = value
 
     def to_dict(self, *, prune_empty: bool = False, validate: bool = True) -> dict[str, Any]:
-        fields = {name: getattr(self, name) for name in ("conn_id", *_FIELDS)} | {"extra": self.extra_dejson}
+        fields = {name: getattr(self, name) for name in ("conn_id", *FIELDS)} | {"extra": self.extra_dejson}
         return {name: value for name, value in fields.items() if not prune_empty or value not in (None, {})}
 
     def as_json(self) -> str:
-        return json.dumps({name: value for name, value in self.to_dict(prune_empty=True).items() if name in _FIELDS})
+        return json.dumps({name: value for name, value in self.to_dict(prune_empty=True).items() if name in FIELDS})
 
     def get_hook(self, *, hook_params: dict[str, Any] | None = None) -> Any:
         from dagpod.sdk.runtime.hooks import hook_class
 
         hook = hook_class(self.conn_type)
         return hook(**{hook.conn_name_attr: self.conn_id}, **(hook_params or {}))
-
-
-def _type_of(scheme: str) -> str:
-    return "postgres" if scheme == "postgresql" else scheme.replace("-", "_")

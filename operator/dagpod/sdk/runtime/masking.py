@@ -8,13 +8,9 @@ import json
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-MASK = "***"
+from dagpod.wire.sensitive import MASK, is_sensitive
+
 SHORTEST_SECRET = 3  # Anything shorter turns up all over a log by chance, and its masks would spell it out.
-_SENSITIVE_WORDS = (
-    *("access_key", "access_token", "api_key", "apikey", "authorization", "connection_string", "credential"),
-    *("keyfile_dict", "passphrase", "passwd", "password", "private_key", "proxies", "proxy", "secret"),
-    *("service_account", "token"),
-)
 
 
 class Masker:
@@ -69,10 +65,6 @@ def _open_start(text: str, secret: str) -> int:
 
 
 masker = Masker()
-
-
-def is_sensitive(name: object) -> bool:
-    return isinstance(name, str) and any(word in name.lower().replace("-", "_") for word in _SENSITIVE_WORDS)
 
 
 def mask_secret(secret: Any, name: str | None = None) -> None:
