@@ -32,6 +32,13 @@ def launch(entry=None, purpose="task", **spec):
     return Launch(purpose=purpose, workflow=graph.spec, task=only, **identity, **counts)
 
 
+def _selects(selector, body):
+    """For a selector with one term, or none."""
+    key, _, value = selector.partition("=")
+    labels = body["metadata"].get("labels", {})
+    return not key or (key in labels and value in ("", labels[key]))
+
+
 class Server(Api):
     """Keeps objects by path. `events` is what a watch would deliver."""
 
@@ -42,7 +49,10 @@ class Server(Api):
     def send(self, method, path, body=None, query=None, accept=None):
         if method != "GET":
             self.writes.append((method, path))
-        return json.dumps(getattr(self, f"_{method.lower()}")(path.removesuffix("/status"), body)).encode()
+        answer = getattr(self, f"_{method.lower()}")(path.removesuffix("/status"), body)
+        if selector := (query or {}).get("labelSelector"):
+            answer["items"] = [each for each in answer["items"] if _selects(selector, each)]
+        return json.dumps(answer).encode()
 
     def _get(self, path, _=None):
         if path in self.objects:
@@ -95,7 +105,7 @@ class Rig:
 
     def deliver(self, body, deleted=False):
         for mirror in self.controller.mirrors:
-            if mirror.kind.name == body["kind"]:
+            if mirror.kind.name == body["kind"] and _selects(mirror.label, body):
                 mirror.saw(copy.deepcopy(body), deleted=deleted)
 
     def settle(self, seconds=1.5):

@@ -16,6 +16,7 @@ from dagpod.kube.api import Api, ApiError
 from dagpod.kube.kinds import DAG_BUNDLE, WORKFLOW
 from dagpod.model.base import Json
 from dagpod.wire import names
+from dagpod.wire.sources import SOURCE_LABEL
 
 _TOUCHED = f"{names.GROUP}/applied"
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
@@ -91,6 +92,8 @@ class Applier:
                 if live is None:
                     if made := self._api.create(WORKFLOW, self._namespace, _annotated(manifest, record)):
                         return Outcome(dag_id, "created", made["metadata"]["generation"])
+                elif source := live["metadata"].get("labels", {}).get(SOURCE_LABEL):
+                    return Outcome(dag_id, "refused", refusal=f"it belongs to the DagSource {source}: push the change")
                 else:
                     kept = {"suspend": True} if live["spec"].get("suspend") else {}  # No DAG file can say otherwise.
                     generation = before = live["metadata"]["generation"]

@@ -17,6 +17,8 @@ COMMANDS: dict[str, tuple[str, str | None]] = {
     "dags preview": ("preview:preview", "List the runs that a DAG's schedule would start"),
     "dags test": ("trial:test_dag", "Run a DAG once on this machine"),
     "pip install": ("pip:install", "Install requirements and providers, without Airflow itself"),
+    "diff": ("diff:diff", "Show what applying DAG files would change"),
+    "sync": ("sync:sync", "Make DagSources look for a new commit now"),
     "tasks test": ("trial:test_task", "Run one task on this machine, whatever it depends on"),
     "test": ("trial:test_task", None),
     "version": ("version:version", "Print the version"),

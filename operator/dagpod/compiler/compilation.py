@@ -7,6 +7,7 @@ claim one DAG id, neither DAG is emitted, so that a stray copy cannot replace th
 import os
 import signal
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -62,7 +63,23 @@ class Compilation:
         self.dags = [dag for dag in self.dags if dag.file != problem.file]
 
 
-def compile_path(path: Path, *, airflow_version: int | None = None, inputs: Inputs | None = None) -> Compilation:
+type Reports = dict[str, Report | Lost]
+type Imports = Callable[[list[str], Folder, Compilation], Reports]  # Finds out what each of the files makes.
+
+
+def import_each(files: list[str], importer: importing.Importer) -> dict[str, Any]:
+    importing.preload()
+    # The child's own alarm knows the line. This later one is for a child that cannot run it.
+    return dict(run_each(files, importer.run, importer.seconds + 2))
+
+
+def _import_afresh(files: list[str], _: Folder, result: Compilation) -> Reports:
+    return import_each(files, importing.Importer(result.root.resolve(), result.settings, result.inputs))
+
+
+def compile_path(
+    path: Path, *, airflow_version: int | None = None, inputs: Inputs | None = None, imports: Imports = _import_afresh
+) -> Compilation:
     """`path` is a folder, or a file that is compiled as part of its folder. Raises CompileError."""
     if not path.exists():
         raise CompileError(f"{path}: no such file or folder")
@@ -78,10 +95,7 @@ def compile_path(path: Path, *, airflow_version: int | None = None, inputs: Inpu
     if sum(len(chunk["spec"].get("data", "")) for chunk in result.bundle) * 3 // 4 > limits.BUNDLE_BYTES:
         raise too_large(shown_root, {name: len(file.content) for name, file in folder.files.items()})
 
-    importing.preload()
-    importer = importing.Importer(root, settings, result.inputs)
-    # The child's own alarm knows the line. This later one is for a child that cannot run it.
-    reports = dict(run_each(files, importer.run, settings.import_timeout_seconds + 2))
+    reports = imports(files, folder, result)
     for name in files:
         if isinstance(report := reports[name], Lost):
             result.errors.append(Problem(name, None, _why_lost(report, settings)))
@@ -92,9 +106,7 @@ def compile_path(path: Path, *, airflow_version: int | None = None, inputs: Inpu
 
 
 def _discover(folder: Folder, root: Path, result: Compilation) -> list[str]:
-    version = result.settings.airflow_version
-    syntax = result.settings.ignore_syntax or {None: None, 2: "regexp", 3: "glob"}[version]
-    found = list(discovery.dag_files(folder.files, syntax))
+    found = list(discovery.dag_files(folder.files, result.settings.syntax))
     for name in found:
         if name.endswith(".zip"):
             result.errors.append(Problem(name, None, "zipped DAGs are not supported: unpack the archive here"))

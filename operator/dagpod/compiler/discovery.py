@@ -20,14 +20,19 @@ def might_hold_dag(source: bytes) -> bool:
     return b"dagpod" in text or (b"airflow" in text and (b"dag" in text or b"asset" in text))
 
 
-def dag_files(files: dict[str, File], ignore_syntax: str | None) -> Iterator[str]:
+def candidates(files: dict[str, File], ignore_syntax: str | None) -> Iterator[str]:
     """With no syntax named, a line of .airflowignore counts both as a regular expression and as a glob."""
     ignore = _Ignore(files, ignore_syntax)
-    for name, file in sorted(files.items()):
+    for name in sorted(files):
         if name.endswith((".py", ".zip")) and not name.startswith(f"{PLUGINS}/") and not ignore.hides(name):
-            sources = [file.content] if name.endswith(".py") else _zipped_sources(file.content)
-            if any(map(might_hold_dag, sources)):
-                yield name
+            yield name
+
+
+def dag_files(files: dict[str, File], ignore_syntax: str | None) -> Iterator[str]:
+    for name in candidates(files, ignore_syntax):
+        content = files[name].content
+        if any(map(might_hold_dag, [content] if name.endswith(".py") else _zipped_sources(content))):
+            yield name
 
 
 def _zipped_sources(content: bytes) -> list[bytes]:

@@ -70,27 +70,33 @@ def preload() -> None:
 
 
 class Importer:
+    variable_advice = "give it with --variables FILE"
+
     def __init__(self, root: Path, settings: Settings, inputs: Inputs) -> None:
         self._root, self._settings, self._inputs = root, settings, inputs
         self._folders = {f"{root}{os.sep}": "", f"{loading.plugins_folder(root)}{os.sep}": f"{loading.PLUGINS}/"}
+        self.seconds = settings.import_timeout_seconds
+
+    def provider(self, asked: list[str]) -> backend.Backend:
+        """Of Variables and Connections."""
+        return _Recorder(self._inputs, asked)
 
     def run(self, name: str, answer: Answer) -> None:
         report = Report(dags=[], warnings=[], variables=[], modules=[])
-        seconds = self._settings.import_timeout_seconds
 
         def fail(frames: Iterable[tuple[str, int | None]], cause: str) -> None:
             report["dags"], report["error"] = [], self._blame(name, frames, cause)
             answer(report)
 
         def time_out(_: int, frame: FrameType | None) -> None:  # It raises nothing that the file could catch.
-            fail(_places(traceback.extract_stack(frame)), timed_out(seconds))
+            fail(_places(traceback.extract_stack(frame)), timed_out(self.seconds))
 
         signal.signal(signal.SIGALRM, time_out)
-        signal.alarm(seconds)
+        signal.alarm(self.seconds)
         sys.dont_write_bytecode = True
         sys.argv = [str(self._root / name)]
         warnings.simplefilter("ignore", DeprecationWarning)
-        backend.use(_Recorder(self._inputs, report["variables"]))
+        backend.use(self.provider(report["variables"]))
         airflow_paths.install()
         preloaded = set(sys.modules)
         made_at: list[tuple[str, int | None]] = []
@@ -102,7 +108,7 @@ class Importer:
             frames = made_at + _places(traceback.extract_tb(error.__traceback__))
             if isinstance(error, SyntaxError | DefinitionError) and error.filename:
                 frames.append((error.filename, error.lineno))
-            fail(frames, _cause(error))
+            fail(frames, _cause(error, self.variable_advice))
         signal.alarm(0)
         origins = (
             getattr(sys.modules[module], "__dict__", {}).get("__file__") for module in sys.modules.keys() - preloaded
@@ -149,14 +155,14 @@ def _places(stack: traceback.StackSummary) -> list[tuple[str, int | None]]:
     return [(frame.filename, frame.lineno) for frame in stack]
 
 
-def _cause(error: BaseException) -> str:
+def _cause(error: BaseException, variable_advice: str) -> str:
     match error:
         case SystemExit():
             return f"the file calls exit({'' if error.code is None else repr(error.code)}) while it is imported"
         case SyntaxError():
             return f"{type(error).__name__}: {error.msg}"
         case VariableNotFound():
-            return f"{error}. The file reads it while it is imported, so give it with --variables FILE"
+            return f"{error}. The file reads it while it is imported, so {variable_advice}"
         case DefinitionError():
             return str(error)
         case _:

@@ -38,6 +38,11 @@ class Settings:
     defaults: dict[str, Any] = field(default_factory=dict)
     pod: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def syntax(self) -> str | None:
+        """Of .airflowignore."""
+        return self.ignore_syntax or {None: None, 2: "regexp", 3: "glob"}[self.airflow_version]
+
 
 class _BadKey(Exception):
     def __init__(self, key: str, message: str) -> None:

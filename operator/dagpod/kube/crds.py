@@ -9,6 +9,7 @@ from dagpod.kube import kinds
 from dagpod.kube.schema import structural
 from dagpod.model import resources
 from dagpod.model.base import Json, Model
+from dagpod.model.source import URL, DagSourceSpec, DagSourceStatus
 from dagpod.model.workflow import WorkflowSpec
 from dagpod.wire.names import GROUP, VERSION
 
@@ -40,6 +41,13 @@ _RULES = {
         )
     ],
     "DagBundleSpec": [_rule("self == oldSelf", "a DagBundle cannot change, because its name is its digest")],
+    "DagSourceSpec": [
+        _rule(
+            f"self.url.matches(r'{URL}')",
+            "url must be https://HOST/PATH, ssh://USER@HOST/PATH, USER@HOST:PATH or git://HOST/PATH. "
+            "A password, a token or an https user name goes in the Secret that secretRef names",
+        )
+    ],
     "BackfillSpec": [_rule("self.from <= self.to", "from must not be after to")],
 }
 
@@ -120,7 +128,14 @@ def definitions() -> list[Json]:
         _column("Passed", ".status.succeeded", "integer"),
         _column("Failed", ".status.failed", "integer"),
     ]
+    source_columns = [
+        _column("Workflows", ".status.workflows", "integer"),
+        _column("Errors", ".status.errorCount", "integer"),
+        _column("Commit", ".status.commit"),
+        _column("Url", ".spec.url", wide=True),
+    ]
     return [
+        _definition(kinds.DAG_SOURCE, DagSourceSpec, DagSourceStatus, "Ready", source_columns, short_name="dagsrc"),
         _definition(
             kinds.WORKFLOW, WorkflowSpec, resources.WorkflowStatus, "Ready", workflow_columns, short_name="dag"
         ),

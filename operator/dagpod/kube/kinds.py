@@ -23,6 +23,7 @@ class Kind:
 WORKFLOW = Kind("Workflow")
 DAG_BUNDLE = Kind("DagBundle")
 DAG_RUN = Kind("DagRun")
+DAG_SOURCE = Kind("DagSource")
 POOL = Kind("Pool")
 BACKFILL = Kind("Backfill")
 POD = Kind("Pod", "v1")

@@ -14,8 +14,8 @@ CONTAINER = "task"
 GATE = f"{names.GROUP}/claim"
 OWN_VOLUME_PREFIX = "dagpod-"
 
-_USER = 50000
-_TOKEN_FOLDER = "/var/run/secrets/dagpod"
+USER = 50000
+TOKEN_FOLDER = "/var/run/secrets/dagpod"
 _POD_FIELDS = ("imagePullSecrets", "nodeSelector", "tolerations", "affinity", "priorityClassName", "serviceAccountName")
 _CONTAINER_FIELDS = ("image", "imagePullPolicy", "resources", "env", "envFrom", "volumeMounts")
 
@@ -38,9 +38,9 @@ def confined_spec(chosen: Json) -> Json:
     context = chosen.get("securityContext", {})
     usual = {
         "runAsNonRoot": context.get("runAsUser") != 0,
-        "runAsUser": _USER,
-        "runAsGroup": _USER,
-        "fsGroup": _USER,
+        "runAsUser": USER,
+        "runAsGroup": USER,
+        "fsGroup": USER,
         "fsGroupChangePolicy": "OnRootMismatch",
         "seccompProfile": {"type": "RuntimeDefault"},
     }
@@ -83,17 +83,21 @@ def build(launch: Launch, settings: Settings) -> Json:
         kind = "bash" if launch.task and launch.task.bash and launch.purpose == "task" else "python"
         task.setdefault("image", getattr(settings.images, kind))
         task["command"] = ["python", "-m", "dagpod.runner"]
-        token = {"audience": settings.audience, "expirationSeconds": 3600, "path": "token"}
-        mount("token", _TOKEN_FOLDER, {"projected": {"sources": [{"serviceAccountToken": token}]}})
+        mount("token", TOKEN_FOLDER, token_volume(settings))
         own = {
             task_api.URL_VARIABLE: settings.url,
-            task_api.TOKEN_FILE_VARIABLE: f"{_TOKEN_FOLDER}/token",
+            task_api.TOKEN_FILE_VARIABLE: f"{TOKEN_FOLDER}/token",
             task_api.PRELOAD_VARIABLE: kind,
         }
     if workspace:
         own = own | {task_api.WORKSPACE_VARIABLE: workspace.path}
-    task["env"] = by_key("name", _variables({"HOME": "/tmp"}), task.get("env", []), _variables(own))
+    task["env"] = by_key("name", variables({"HOME": "/tmp"}), task.get("env", []), variables(own))
     return {"apiVersion": "v1", "kind": "Pod", "metadata": _metadata(launch, chosen), "spec": spec}
+
+
+def token_volume(settings: Settings) -> Json:
+    token = {"audience": settings.audience, "expirationSeconds": 3600, "path": "token"}
+    return {"projected": {"sources": [{"serviceAccountToken": token}]}}
 
 
 def workspace_claim(launch: Launch, workspace: Workspace) -> Json:
@@ -131,7 +135,7 @@ def _confine(container: Json) -> Json:
     return container | {"securityContext": overlay(usual, context)}
 
 
-def _variables(values: dict[str, str]) -> list[Json]:
+def variables(values: dict[str, str]) -> list[Json]:
     return [{"name": name, "value": value} for name, value in values.items()]
 
 

@@ -19,6 +19,8 @@ class Reason(StrEnum):
     INTERVALS_CHANGED = "IntervalsChanged"
     DATABASE_BEHIND = "DatabaseBehind"
     TOO_MANY_FAILURES = "TooManyFailures"
+    DRAINING = "Draining"
+    NO_MAIL_SERVER = "NoMailServer"
 
     # A run
     QUEUED = "Queued"
@@ -38,6 +40,14 @@ class Reason(StrEnum):
     DUPLICATE_POOL = "DuplicatePool"
     DRY_RUN = "DryRun"
     RUN_FAILED = "RunFailed"
+
+    # A DagSource
+    SYNCING = "Syncing"
+    SYNCER_UNAVAILABLE = "SyncerUnavailable"
+    GIT_FAILED = "GitFailed"
+    INVALID_FOLDER = "InvalidFolder"
+    PRUNE_HELD = "PruneHeld"
+    IMPORT_FAILED = "ImportFailed"
 
     # A task instance that waits, or that ended without a try
     WAITING_FOR_UPSTREAM = "WaitingForUpstream"

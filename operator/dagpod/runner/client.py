@@ -25,12 +25,12 @@ class Gone(BaseException):
 
 
 class Client:
-    def __init__(self, url: str, token: Callable[[], str]) -> None:
+    def __init__(self, url: str, token: Callable[[], str], prefix: str = PREFIX) -> None:
         scheme, _, rest = url.partition("://")
         if scheme != "http":
             raise ValueError(f"the operator's address must start with http://, but is {url!r}")
         self._authority, _, base = rest.partition("/")
-        self._base = f"/{base}".rstrip("/") + PREFIX
+        self._base = f"/{base}".rstrip("/") + prefix
         host, _, port = self._authority.rpartition(":")
         if not port.isdigit():
             host, port = self._authority, "80"

@@ -15,7 +15,9 @@ class Topic(StrEnum):
     RUN = "run"  # For the scheduler: a process has ended, or someone has changed the run.
     POOLS = "pools"
     CROWDED = "crowded"  # For the scheduler: a Pod has found no room.
+    OUTBOX = "outbox"
     LAUNCH = "launch"  # For a Pod that waits at the claim.
+    SOURCE = "source"  # For the controller: a DagSource's Pod has news.
     WORKFLOW_STATUS = "workflow-status"  # For whoever shows them.
     RUN_STATUS = "run-status"
     BACKFILL_STATUS = "backfill-status"
