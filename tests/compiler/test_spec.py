@@ -87,13 +87,11 @@ def test_a_mapped_task_states_its_length():
     }
 
 
-def test_mail_settings_and_sla_are_kept_with_a_warning():
-    warnings = []
+def test_mail_settings_and_sla_are_kept():
     body = 'EmptyOperator(task_id="t", email="b@x.org; a@x.org", email_on_retry=False, sla=timedelta(hours=1))'
-    alerts = tasks_of(body, warn=warnings.append)["t"].alerts
+    alerts = tasks_of(body)["t"].alerts
     assert (alerts.email, alerts.on_failure, alerts.on_retry) == (["a@x.org", "b@x.org"], True, False)
     assert alerts.sla_seconds == 3600
-    assert "no alert is sent" in warnings[0]
 
 
 def test_a_param_s_default_is_published_only_if_every_import_gives_the_same():

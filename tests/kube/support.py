@@ -44,6 +44,7 @@ class Server(Api):
 
     def __init__(self):
         self.objects, self.events, self.writes, self.refusal = {}, [], [], None
+        self.warnings = []
         self._serial = itertools.count(1)
 
     def send(self, method, path, body=None, query=None, accept=None):
@@ -62,6 +63,9 @@ class Server(Api):
         raise ApiError(404, f'things "{path.rpartition("/")[2]}" not found')
 
     def _post(self, path, body):
+        if path.endswith("/events"):
+            self.warnings.append((body["involvedObject"]["kind"], body["reason"]))
+            return body
         if self.refusal and body["kind"] == "Pod":
             raise self.refusal
         path = f"{path}/{body['metadata']['name']}"

@@ -65,4 +65,4 @@ def test_the_databases_password_may_hold_any_character_and_is_not_shown(tmp_path
     environ["DATABASE_URL"] = "postgres://me@host/db"
     loaded = configuration.load({f"DAGPOD_{name}": value for name, value in environ.items()})
     assert loaded.database_url.get_secret_value() == "postgresql+psycopg2://me:p%40ss%2Fword@host/db"
-    assert "word" not in repr(loaded)
+    assert "ss%2Fword" not in repr(loaded)

@@ -50,6 +50,14 @@ def test_an_invalid_update_says_so_and_leaves_the_last_good_version(rig, spec):
     rig.apply(WORKFLOW, "flow", **spec)
     assert rig.verdict(WORKFLOW, "flow") == ("False", "InvalidSpec")
     assert rig.apply(DAG_RUN, "run", workflow="flow")["status"]["tasks"] == {"success": 1}
+    assert rig.api.warnings == [("Workflow", "InvalidSpec")]
+
+
+def test_a_workflow_that_asks_for_mail_with_no_server_says_so(rig):
+    ready, _, alerting = rig.apply(WORKFLOW, "flow", tasks=[task("a", alerts={"email": ["a@example.org"]})])["status"][
+        "conditions"
+    ]
+    assert (ready["status"], alerting["type"], alerting["reason"]) == ("True", "Alerting", "NoMailServer")
 
 
 def test_a_name_that_is_too_long_for_a_dag_id_is_refused(rig):

@@ -57,3 +57,17 @@ def test_the_operators_limit_counts_over_all_dags(database):
         world.register(name, task(name, expand={"count": 2}))
         world.trigger(name)
     assert launched(world) == ["one", "one", "two"]
+
+
+def test_a_draining_operator_lets_tasks_end_and_starts_nothing_until_it_is_turned_on(world):
+    world.register("etl", task("a"), task("b", "a"), schedule={"cron": "@daily", "startDate": world.now})
+    run = world.trigger("etl")
+    world.options["max_active_tasks"] = 0
+    world.restart()
+    world.finish("a")
+    world.wait(days=1)
+    assert (world.states(run), launched(world), len(world.runs("etl"))) == ({"a": "success", "b": "scheduled"}, [], 1)
+    world.options["max_active_tasks"] = 9
+    world.restart()
+    world.settle()
+    assert launched(world) == ["a", "b"]

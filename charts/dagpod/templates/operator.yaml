@@ -69,9 +69,18 @@ spec:
             - name: DAGPOD_DATABASE_PASSWORD
               valueFrom: {secretKeyRef: {name: dagpod-postgres, key: password}}
             {{- end }}
+            {{- with .Values.alerts.smtp.secretName }}
+            - name: DAGPOD_SMTP_PASSWORD
+              valueFrom: {secretKeyRef: {name: {{ quote . }}, key: password}}
+            {{- end }}
+            {{- range $number, $webhook := .Values.alerts.webhooks }}
+            - name: DAGPOD_WEBHOOK_{{ $number }}
+              valueFrom: {secretKeyRef: {name: {{ quote $webhook.secretName }}, key: url}}
+            {{- end }}
             {{- with .Values.operator.env }}{{ toYaml . | nindent 12 }}{{ end }}
           ports:
             - {name: http, containerPort: 8080}
+            - {name: metrics, containerPort: 9090}
           # Ten minutes, for a migration or a database that is slow to start.
           startupProbe:
             httpGet: {path: /health, port: http}

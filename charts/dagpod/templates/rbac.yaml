@@ -25,6 +25,16 @@ subjects:
   - apiGroups: [dagpod.dev]
     resources: [workflows/status, dagbundles/status, dagruns/status, pools/status, backfills/status]
     verbs: [patch]
+  # DagSources, and the Workflows that come of them.
+  - apiGroups: [dagpod.dev]
+    resources: [dagsources]
+    verbs: [get, list, watch]
+  - apiGroups: [dagpod.dev]
+    resources: [dagsources/status]
+    verbs: [patch]
+  - apiGroups: [dagpod.dev]
+    resources: [workflows]
+    verbs: [create, patch, delete]
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, list, watch, create, patch, delete]
@@ -32,10 +42,10 @@ subjects:
   - apiGroups: [""]
     resources: [pods/log]
     verbs: [get]
-  # Why a Pod's volume does not mount.
+  # To read why a Pod's volume does not mount, and to say what has failed.
   - apiGroups: [""]
     resources: [events]
-    verbs: [list]
+    verbs: [list, create]
   # A run's workspace.
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
@@ -43,12 +53,22 @@ subjects:
   # Connections and Variables, found by label.
   - apiGroups: [""]
     resources: [secrets]
-    verbs: [list]
+    verbs: [list, create, patch, delete]
+  # For people who may do the same themselves.
+  - apiGroups: [dagpod.dev]
+    resources: [pools]
+    verbs: [create, patch, delete]
+  - apiGroups: [dagpod.dev]
+    resources: [backfills]
+    verbs: [create]
 {{- end }}
 
 {{- define "dagpod.rules.cluster" }}
   - apiGroups: [authentication.k8s.io]
     resources: [tokenreviews]
+    verbs: [create]
+  - apiGroups: [authorization.k8s.io]
+    resources: [subjectaccessreviews]
     verbs: [create]
 {{- end }}
 

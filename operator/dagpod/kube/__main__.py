@@ -10,18 +10,25 @@ import threading
 import time
 from functools import partial
 
+import prometheus_client
 import sqlalchemy as sa
 import uvicorn
 from pydantic import ValidationError
+from pythonjsonlogger.json import JsonFormatter
 
 from dagpod.kube import api, settings
 from dagpod.kube.access import LabelledSecrets, TokenReviewer
 from dagpod.kube.controller import Controller
+from dagpod.kube.objects import ClusterObjects
+from dagpod.kube.people import People
 from dagpod.kube.waiting import may_wait
 from dagpod.model.base import explain
 from dagpod.scheduler.lookahead import Lookahead
 from dagpod.scheduler.service import Service
+from dagpod.server import source_api
 from dagpod.server.app import create_app
+from dagpod.server.ports import Installation
+from dagpod.server.rest import routes
 from dagpod.store.database import Database, brief
 from dagpod.store.lease import Lease
 from dagpod.store.migrate import migrate
@@ -34,7 +41,9 @@ def main() -> None:
         config = settings.load(os.environ)
     except ValidationError as error:
         sys.exit(f"The operator's configuration is invalid: {explain(error)}")
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    handler, fields = logging.StreamHandler(), "%(asctime)s %(levelname)s %(name)s: %(message)s"
+    handler.setFormatter(JsonFormatter(fields) if config.log_format == "json" else logging.Formatter(fields))
+    logging.basicConfig(handlers=[handler])
     log.setLevel(config.log_level)
     # As a container's first process we have no default action for SIGTERM. uvicorn passes it on here once it is done.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
@@ -55,6 +64,8 @@ def main() -> None:
         lookahead=lookahead,
     )
     app = create_app(database, TokenReviewer(cluster, config), LabelledSecrets(cluster))
+    source_api.install(app, database, TokenReviewer(cluster, config), LabelledSecrets(cluster))
+    routes.install(app, _installation(config, database, cluster))
     server = uvicorn.Server(
         uvicorn.Config(app, host="", port=config.port, log_config=None, access_log=False, timeout_graceful_shutdown=3)
     )
@@ -67,6 +78,7 @@ def main() -> None:
             server.should_exit = True  # A replica whose scheduler has died must not go on holding the lease.
 
     scheduler = threading.Thread(target=schedule, name="scheduler", daemon=True)
+    prometheus_client.start_http_server(config.metrics_port)
     controller.start()
     scheduler.start()
     try:
@@ -74,6 +86,12 @@ def main() -> None:
     finally:
         stop.set()
         scheduler.join(10)
+
+
+def _installation(config: settings.Settings, database: Database, cluster: api.Api) -> Installation:
+    shown = config.model_dump(mode="json", include=settings.PUBLIC)
+    ports = People(cluster), LabelledSecrets(cluster), ClusterObjects(cluster)
+    return Installation(database, *ports, config.watch_namespaces, config.max_active_tasks, shown)
 
 
 def _migrate_when_reachable(database: Database) -> None:

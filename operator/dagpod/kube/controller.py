@@ -10,6 +10,7 @@ from typing import Any
 
 from dagpod.kube import kinds, labels
 from dagpod.kube.api import Api
+from dagpod.kube.chores import Chores
 from dagpod.kube.janitor import Janitor
 from dagpod.kube.launcher import PodLauncher
 from dagpod.kube.mirror import Mirror, Name
@@ -20,9 +21,10 @@ from dagpod.kube.reconcilers.pools import Pools
 from dagpod.kube.reconcilers.runs import Runs
 from dagpod.kube.reconcilers.workflows import Workflows
 from dagpod.kube.settings import Settings
+from dagpod.kube.sources.reconciler import Sources
 from dagpod.kube.watch import watch
 from dagpod.kube.workqueue import WorkQueue
-from dagpod.store import objects
+from dagpod.store import objects, sources
 from dagpod.store.hints import Hint, Topic
 from dagpod.store.lease import Lease
 
@@ -46,18 +48,27 @@ class Controller:
         self._pools = Pools(settings, api, lease)
         self._backfills = Backfills(settings, api, lease, self._workflows)
         self._reconcilers: list[Reconciler] = [bundles, self._workflows, self._runs, self._pools, self._backfills]
+        self._sources = Sources(settings, api, lease, self._workflows.mirror)
+        self._reconcilers.append(self._sources)
+        self._workflows.dependants.append(self._sources.unblock)
         bundles.dependants.append(self._workflows.unblock)
         self._workflows.dependants += [self._workflows.unblock, self._runs.unblock, self._backfills.unblock]
         self._runs.dependants.append(lambda _: self._janitor.wake(volumes=True))
 
+        self._upkeep = Chores(settings, lease)
         self._hints = WorkQueue(self._follow_hint, spacing=0.25)
         self._chores: WorkQueue[Callable[[], float | None]] = WorkQueue(lambda chore: chore(), threads=2)
         self.mirrors = [self._pods, *(reconciler.mirror for reconciler in self._reconcilers)]
         self.queues: list[WorkQueue[Any]] = [self._hints, self._chores, self.launcher.queue, self._janitor.queue]
+        self.queues.append(self._upkeep.queue)
         self.queues += [reconciler.queue for reconciler in self._reconcilers]
 
     def hint(self, topic: Topic, key: int) -> None:
-        if topic in (Topic.WORKFLOW_STATUS, Topic.RUN_STATUS, Topic.BACKFILL_STATUS) and self._lease.epoch:
+        self._upkeep.hint(topic)
+        if (
+            topic in (Topic.WORKFLOW_STATUS, Topic.RUN_STATUS, Topic.BACKFILL_STATUS, Topic.SOURCE)
+            and self._lease.epoch
+        ):
             self._hints.add((topic, key))
 
     def start(self) -> None:
@@ -69,6 +80,7 @@ class Controller:
     def on_term(self, leading: bool) -> None:
         if leading:
             self.launcher.revisit()
+            self._upkeep.revisit()
             for reconciler in self._reconcilers:
                 reconciler.revisit()
             self._chores.add(self._resync, _FIRST_RESYNC_SECONDS)
@@ -99,6 +111,9 @@ class Controller:
             if topic is Topic.WORKFLOW_STATUS:
                 for row in objects.workflow_names(connection, key):
                     self._workflows.queue.add(Name(*row))
+            elif topic is Topic.SOURCE:
+                for row in sources.names(connection, key):
+                    self._sources.queue.add(Name(*row))
             elif topic is Topic.BACKFILL_STATUS:
                 for row in objects.backfills(connection, key):
                     self._backfills.queue.add(Name(row.namespace, row.name))

@@ -8,10 +8,16 @@ import yaml
 from pydantic import Field, SecretStr, model_validator
 from sqlalchemy import make_url
 
-from dagpod.model.base import Count, Model, Positive, Seconds
+from dagpod.model.base import Count, Model, Seconds
+from dagpod.model.operations import Alerting, Retention
 from dagpod.model.pod import PodSettings
 
 DEFAULT_FILE = "/etc/dagpod/config.yaml"
+# What the API shows to anyone who may list Workflows. Other settings may hold secrets.
+PUBLIC = {
+    *("namespace", "watch_namespaces", "url", "port", "log_level", "images", "allow", "keep"),
+    *("max_active_tasks", "lookahead_pods", "start_timeout_seconds", "start_grace_seconds"),
+}
 
 
 class Images(Model):
@@ -49,13 +55,15 @@ class Settings(Model):
     url: str
     """Where task Pods reach the operator."""
     port: int = 8080
+    metrics_port: int = 9090
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
+    log_format: Literal["json", "text"] = "json"
     images: Images
     pod: PodSettings = Field(default_factory=PodSettings)
     """For every task Pod, under the settings of its Workflow."""
     allow: Allow = Field(default_factory=Allow)
-    max_active_tasks: Positive = 128
-    """Over all Workflows."""
+    max_active_tasks: Count = 128
+    """Over all Workflows. With 0 the operator drains."""
     lookahead_pods: Count = 32
     """How many Pods may wait at once for a task that is not ready yet."""
     start_timeout_seconds: Seconds = 600
@@ -63,6 +71,8 @@ class Settings(Model):
     start_grace_seconds: Seconds = 30
     """How long an image, a Secret or a ConfigMap may be unavailable."""
     keep: Keep = Field(default_factory=Keep)
+    retention: Retention = Retention()
+    alerts: Alerting = Alerting()
 
     @model_validator(mode="after")
     def _does_not_watch_itself(self) -> Self:
@@ -84,5 +94,9 @@ def load(environ: Mapping[str, str]) -> Settings:
     if password := environ.get("DAGPOD_DATABASE_PASSWORD"):
         url = url.set(password=password)
     fields = yaml.safe_load(Path(environ.get("DAGPOD_CONFIG", DEFAULT_FILE)).read_text())
+    if password := environ.get("DAGPOD_SMTP_PASSWORD"):
+        fields["alerts"]["smtp"]["password"] = password
+    for number, webhook in enumerate(fields.get("alerts", {}).get("webhooks", [])):
+        webhook["url"] = environ[f"DAGPOD_WEBHOOK_{number}"].strip()
     secret_url = url.set(drivername="postgresql+psycopg2").render_as_string(hide_password=False)
     return Settings.model_validate({**fields, "namespace": environ["DAGPOD_NAMESPACE"], "databaseUrl": secret_url})

@@ -1,6 +1,7 @@
 """A Workflow's spec, checked and indexed as a graph."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 
 from dagpod.model.task import Group, Length, Task, TaskSettings
@@ -35,6 +36,22 @@ class Dag:
         for task in self.tasks.values():
             for upstream in task.after:
                 self.downstream[upstream].append(task.id)
+
+    @cached_property
+    def slas(self) -> dict[float, list[Task]]:
+        """The tasks that have each SLA, by its seconds."""
+        found: dict[float, list[Task]] = {}
+        for task in self.tasks.values():
+            if task.alerts and task.alerts.sla_seconds is not None:
+                found.setdefault(task.alerts.sla_seconds, []).append(task)
+        return found
+
+    @cached_property
+    def mail_addresses(self) -> list[str]:
+        """Of everyone who has asked for mail about one of its tasks."""
+        alerts = filter(None, (task.alerts for task in self.tasks.values()))
+        asking = (entry for entry in alerts if entry.on_failure or entry.on_retry or entry.sla_seconds is not None)
+        return sorted({address for entry in asking for address in entry.email})
 
     def groups_of(self, task: Task) -> Iterator[Group]:
         """The groups that hold a task, innermost first."""

@@ -12,6 +12,7 @@ from dagpod.engine.timetable import Interval, Tick
 from dagpod.model.reasons import Reason
 from dagpod.model.states import RunState, RunType
 from dagpod.model.workflow import WorkflowSpec
+from dagpod.scheduler import metrics
 from dagpod.store import assets, backfills, hints, history, runs, versions, workflows
 from dagpod.store.columns import Record
 from dagpod.store.hints import Topic
@@ -49,6 +50,8 @@ def _run_ticks(connection: sa.Connection, row: Record, room: int, now: datetime)
         if not (room > 0 and tick and tick.run_after <= now):
             break
         room -= runs.create(connection, row, tick, RunType.SCHEDULED, now) is not None
+        if tick.run_after >= max(row.first_seen, row.unpaused_at or row.first_seen):  # A backlog is no lag.
+            metrics.SCHEDULE_LAG.labels(row.namespace).observe((now - tick.run_after).total_seconds())
         row = workflows.move_cursor(connection, row, tick)
         tick = timetable.next(tick.interval, now)
     upcoming = {"next_logical_date": tick and tick.logical_date, "next_run_after": tick and tick.run_after}

@@ -54,7 +54,8 @@ class Scheduler:
         self.agenda = Agenda()
         self._begin, self._launcher, self._epoch, self._clock = begin, launcher, epoch, clock
         self._slots: Slots = Admission(max_active_tasks)
-        self._lookahead = lookahead or Lookahead()
+        self._draining = not max_active_tasks  # Tasks that are running end, and no task or run starts.
+        self._lookahead = lookahead if lookahead and not self._draining else Lookahead()
         self._counted = False  # Whether the slots of all that was running before this term are known.
         self._runs: dict[int, Tracked] = {}
         self._started: defaultdict[int, dict[int, Launch]] = defaultdict(dict)  # What the Launcher has been told.
@@ -115,7 +116,7 @@ class Scheduler:
     def _plan(self, workflow_id: int) -> None:
         with self._begin() as connection:
             row = workflows.lock(connection, workflow_id)
-            if row and not row.deleted:
+            if row and not row.deleted and not self._draining:
                 self._slots.set_paused(workflow_id, workflows.is_paused(row))
                 self.agenda.add_at(
                     Topic.WORKFLOW, workflow_id, planner.plan(connection, row, self._clock(), self._epoch)

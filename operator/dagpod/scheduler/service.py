@@ -9,6 +9,7 @@ from functools import partial
 
 import sqlalchemy as sa
 
+from dagpod.scheduler import metrics
 from dagpod.scheduler.launcher import Launcher
 from dagpod.scheduler.lookahead import Lookahead
 from dagpod.scheduler.scheduler import Scheduler
@@ -89,6 +90,7 @@ class Service:
     def _set_epoch(self, epoch: int | None) -> None:
         if epoch != self._epoch:
             self._epoch = epoch
+            metrics.LEADING.set(epoch is not None)
             self._hint(Topic.POOLS, 0)  # Anything on the agenda ends the scheduler's rest.
 
     def _hint(self, topic: Topic, key: int) -> None:

@@ -11,9 +11,10 @@ from dagpod.engine.run import Ending
 from dagpod.model.instance import Instance
 from dagpod.model.reasons import Reason
 from dagpod.model.states import RunState, TaskState
+from dagpod.scheduler import metrics
 from dagpod.scheduler.lookahead import Lookahead
 from dagpod.scheduler.tracked import Tracked
-from dagpod.store import assets, hints, history, instances, launches, runs
+from dagpod.store import assets, hints, history, instances, launches, outbox, runs
 from dagpod.store.columns import Record
 from dagpod.store.hints import Topic
 from dagpod.wire.messages import AssetUpdate, Purpose
@@ -63,6 +64,8 @@ class Step:
             if instance.state is TaskState.SCHEDULED:
                 run.launch(instance, self._now)
                 tracked.started[instance] = self._now
+                waited = self._now - tracked.ready.pop(instance, self._now)
+                metrics.QUEUE_TIME.labels(tracked.row.namespace).observe(waited.total_seconds())
                 if not lookahead.hand_over(connection, tracked, instance, self._now):
                     self._intents.append(launches.intent(tracked.row, "task", instance, self._now))
         tracked.granted.clear()
@@ -85,6 +88,7 @@ class Step:
         row = self._tracked.row
         if instance.state is TaskState.SCHEDULED and row.state == RunState.RUNNING:
             rank = (-self._run.dag.tasks[instance.task_id].priority, row.logical_date, instance.map_index)
+            self._tracked.ready.setdefault(instance, self._now)
             self._slots.offer((row.id, instance), self._tracked.needs(instance), rank)
         elif not instance.busy:
             self._slots.release((row.id, instance))
@@ -94,12 +98,14 @@ class Step:
         if instance is None:
             return
         self._slots.release((launch.dag_run_id, instance))
+        metrics.count_try(launch)
         if not self._run.settle(instance, launch.result, claimed=launch.claimed_at is not None, now=self._now):
             return
         self._asset_updates[instance] = launch.result.get("assets", [])
-        purpose = _CALLBACKS.get(instance.state)
-        wanted = self._run.dag.tasks[instance.task_id].callbacks
-        if purpose and not launch.reported and purpose.removeprefix("task_") in wanted:
+        task, purpose = self._run.dag.tasks[instance.task_id], _CALLBACKS.get(instance.state)
+        if purpose:
+            outbox.add_for_try(self._connection, self._tracked.row, task, instance, self._now)
+        if purpose and not launch.reported and purpose.removeprefix("task_") in task.callbacks:
             cause = launch.message or launch.reason
             self._intents.append(launches.intent(self._tracked.row, purpose, instance, self._now, cause=cause))
 
@@ -119,6 +125,10 @@ class Step:
     def _end(self, ending: Ending) -> None:
         tracked = self._tracked
         tracked.row = runs.end(self._connection, tracked.row, ending, self._now)
+        metrics.RUNS.labels(tracked.row.namespace, ending.state, ending.reason).inc()
+        if ending.state is RunState.FAILED:
+            details = {"reason": ending.reason}
+            outbox.add(self._connection, "RunFailed", tracked.row, self._now, details=details, message=ending.message)
         purpose: Purpose = "dag_success" if ending.state is RunState.SUCCESS else "dag_failure"
         if purpose.removeprefix("dag_") in self._run.dag.spec.callbacks:
             self._intents.append(launches.intent(tracked.row, purpose, None, self._now, cause=ending.message))

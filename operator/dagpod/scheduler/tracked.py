@@ -23,6 +23,7 @@ class Tracked:
         self.row = row
         self.revision: int | None = None  # None while memory may be ahead of the database.
         self.run = instances.load(connection, row, now)
+        self.ready: dict[Instance, datetime] = {}  # Since when each has waited for a slot.
         self.granted: list[Instance] = []  # They have slots, and no launch yet.
         self.live: dict[int, Launch] = {}
         self.stopping: set[int] = set()

@@ -5,7 +5,7 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from dagpod.model.dag import Dag
-from dagpod.model.states import RunState, RunType, TaskState
+from dagpod.model.states import FINISHED, RunState, RunType, TaskState
 from dagpod.model.task import Task
 from dagpod.store import launches
 from dagpod.store.columns import Record
@@ -31,6 +31,14 @@ def usual_durations(connection: sa.Connection, run: Record) -> dict[str, float]:
     c, last = task_instance.c, previous_success(connection, run)
     query = sa.select(c.task_id, sa.func.max(c.duration)).where(c.dag_run_id == (last and last.id)).group_by(c.task_id)
     return {task_id: seconds or 0 for task_id, seconds in connection.execute(query)} if last else {}
+
+
+def task_ends(connection: sa.Connection, run_pk: int) -> dict[str, datetime | None]:
+    """When the last instance of each task ended, or None while one has not."""
+    c = task_instance.c
+    unfinished = sa.func.count().filter(c.state.is_(None) | c.state.not_in(FINISHED))
+    query = sa.select(c.task_id, unfinished, sa.func.max(c.end_date)).where(c.dag_run_id == run_pk).group_by(c.task_id)
+    return {task_id: None if waiting else end for task_id, waiting, end in connection.execute(query)}
 
 
 def past_allows(connection: sa.Connection, run: Record, dag: Dag, task: Task) -> bool:

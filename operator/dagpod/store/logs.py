@@ -16,7 +16,7 @@ def append(connection: sa.Connection, row: Record, offset: int, data: bytes) -> 
     """`row` is the launch, locked."""
     fresh = data[max(0, row.log_size - offset) :]
     start = max(offset, row.log_size)
-    if fresh and start + len(fresh) <= _MOST_BYTES:
+    if fresh and not row.log_deleted and start + len(fresh) <= _MOST_BYTES:
         connection.execute(_INSERT, {"launch_id": row.id, "start": start, "data": fresh})
         connection.execute(_RESIZE, {"launch": row.id, "log_size": start + len(fresh)})
 

@@ -13,7 +13,7 @@ from dagpod.model.base import Json
 from dagpod.model.errors import Conflict, NotFound, Refused
 from dagpod.model.reasons import Reason
 from dagpod.model.states import RunState, RunType
-from dagpod.store import hints, versions, workflows
+from dagpod.store import hints, outbox, versions, workflows
 from dagpod.store.columns import Record
 from dagpod.store.database import insert
 from dagpod.store.hints import Topic
@@ -51,6 +51,7 @@ def create(
     }
     statement = insert(connection, dag_run).on_conflict_do_nothing().returning(dag_run)
     if row := connection.execute(statement, values | columns).first():
+        outbox.add_deadlines(connection, row, versions.load(connection, row.version))
         hints.send(connection, row.id, Topic.RUN_STATUS)
         hints.send(connection, workflow.id, Topic.WORKFLOW, Topic.WORKFLOW_STATUS)
     return row

@@ -79,7 +79,7 @@ workflow_version = Table(
     _required("namespace", Text),
     _required("spec", Text),
     _required("summary", Json),
-    sa.Column("bundle", Text),
+    *_optional(Text, "bundle", "graph"),
     _required("created_at", Time),
 )
 
@@ -225,6 +225,7 @@ launch = Table(
     sa.Column("result", Json),
     sa.Column("reported", Boolean),  # The result came from the runner, which has then run the callbacks.
     _required("log_size", Key, 0),
+    sa.Column("log_deleted", Boolean, nullable=False, server_default=sa.false()),
     _required("queued_at", Time),
     *_optional(Time, "claimed_at", "ended_at"),
     _one_of("state", ("waiting", "queued", "running", "ended")),
@@ -232,6 +233,7 @@ launch = Table(
     sa.CheckConstraint("state <> 'running' OR pod_uid IS NOT NULL", "claim"),
     UniqueConstraint("namespace", "pod_name"),
     Index(None, "dag_run_id", "task_id", "map_index"),
+    _partial("launch_log_idx", "ended_at", "log_size", where="log_size > 0 AND NOT log_deleted"),
     _partial("launch_open_idx", "dag_run_id", "state", where="NOT settled"),
     _partial(
         "launch_one_per_instance",
@@ -308,6 +310,35 @@ asset_delivery = Table(
     _child_of("workflow", primary_key=True),
     _child_of("asset_event", primary_key=True, index=True),
     _child_of("dag_run", nullable=True, index=True),
+)
+
+dag_source = Table(
+    "dag_source",
+    metadata,
+    _id(),
+    _required("namespace", Text),
+    _required("name", Text),
+    _required("request", Text, ""),  # The latest to look now.
+    *_optional(Text, "pod_uid", "plan"),  # The Pod that may report, and what it was made from.
+    *_optional(Json, "fetched", "pod_table", "compiled"),  # What it reported.
+    sa.Column("fingerprint", Text),  # Of `compiled`.
+    sa.Column("held", Json),  # Workflows that only a confirmation may prune.
+    UniqueConstraint("namespace", "name"),
+)
+
+outbox = Table(
+    "outbox",
+    metadata,
+    _id(),
+    _child_of("dag_run", nullable=True, index=True),
+    _required("kind", Text),
+    _required("recipients", Json, []),
+    _required("details", Json, {}),
+    sa.Column("message", Prose),
+    _required("due_at", Time),
+    _required("sent_to", Json, []),
+    _required("attempts", Integer, 0),
+    sa.Column("next_attempt_at", Time, nullable=False, index=True),
 )
 
 import_error = Table(

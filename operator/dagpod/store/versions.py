@@ -33,7 +33,7 @@ def resolve(connection: sa.Connection, namespace: str, name: str, spec: Workflow
         if spec.graph:
             with gzip.open(io.BytesIO(b"".join(code.read(connection, namespace, spec.graph)))) as packed:
                 graph = json.loads(packed.read(limits.BUNDLE_BYTES))
-            spec = WorkflowSpec.model_validate({**spec.model_dump(exclude_unset=True), **graph, "graph": None})
+            spec = WorkflowSpec.model_validate({**spec.model_dump(exclude_unset=True), **graph, "graph": spec.graph})
         return Dag(spec.model_copy(update={"dag_id": spec.dag_id or name}))
     except ValidationError as error:
         raise Refused(explain(error)) from None
@@ -47,7 +47,7 @@ def save(connection: sa.Connection, namespace: str, spec: WorkflowSpec, now: dat
     text = spec.model_dump_json(exclude_unset=True)
     digest = hashlib.sha256(f"{namespace}\n{text}".encode()).hexdigest()
     values: Json = {"digest": digest, "namespace": namespace, "spec": text, "bundle": spec.code and spec.code.bundle}
-    values |= {"summary": summarize(spec), "created_at": now}
+    values |= {"graph": spec.graph, "summary": summarize(spec), "created_at": now}
     connection.execute(insert(connection, workflow_version).on_conflict_do_nothing(), values)
     return digest
 

@@ -21,6 +21,7 @@ from dagpod.store.columns import Record
 from dagpod.store.lease import Lease
 
 _READY = condition("Ready", True, Reason.READY)
+_NO_MAIL = condition("Alerting", False, Reason.NO_MAIL_SERVER, "It asks for mail, but alerts.smtp.host is not set")
 
 
 class Workflows(Reconciler):
@@ -60,7 +61,7 @@ class Workflows(Reconciler):
             if row and fresh:  # If the object now holds another DAG, its status is about the old one.
                 workflows.confirm(connection, *name, shown.last_scheduled_date if shown.dag_id == row.dag_id else None)
                 row = workflows.by_name(connection, *name)
-            observed = _observe(connection, row, ready, shown)
+            observed = _observe(connection, row, ready, shown, self._settings)
         self._write(body, observed)
         if ready is _READY:
             self._in_force[name] = mark
@@ -84,7 +85,9 @@ class Workflows(Reconciler):
         return _READY
 
 
-def _observe(connection: sa.Connection, row: Record | None, ready: Condition, shown: WorkflowStatus) -> WorkflowStatus:
+def _observe(
+    connection: sa.Connection, row: Record | None, ready: Condition, shown: WorkflowStatus, settings: Settings
+) -> WorkflowStatus:
     last_scheduled = shown.last_scheduled_date
     if row is None:
         return WorkflowStatus(conditions=[ready], dag_id=shown.dag_id, last_scheduled_date=last_scheduled)
@@ -92,8 +95,13 @@ def _observe(connection: sa.Connection, row: Record | None, ready: Condition, sh
         ready = condition("Ready", False, ready.reason, f"{ready.message}. The last good version stays in force")
     reason, message = workflows.schedule_condition(row)
     dag, latest = versions.load(connection, row.version), objects.latest_run(connection, row.id)
+    if reason is Reason.ACTIVE and not settings.max_active_tasks:
+        reason, message = Reason.DRAINING, "The chart's scheduling.enabled is false"
+    conditions = [ready, condition("Scheduling", reason is Reason.ACTIVE, reason, message)]
+    if dag.mail_addresses and not settings.alerts.smtp.host:
+        conditions.append(_NO_MAIL)
     return WorkflowStatus(
-        conditions=[ready, condition("Scheduling", reason is Reason.ACTIVE, reason, message)],
+        conditions=conditions,
         dag_id=row.dag_id,
         schedule=dag.spec.schedule.summary(),
         tasks=len(dag.tasks),

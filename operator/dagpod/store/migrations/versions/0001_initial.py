@@ -51,6 +51,22 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("namespace", "digest", name=op.f("code_chunk_pkey")),
     )
     op.create_table(
+        "dag_source",
+        sa.Column("id", sa.BigInteger(), nullable=False),
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("request", sa.Text(), nullable=False),
+        sa.Column("pod_uid", sa.Text()),
+        sa.Column("plan", sa.Text()),
+        sa.Column("fetched", sa.JSON()),
+        sa.Column("pod_table", sa.JSON()),
+        sa.Column("compiled", sa.JSON()),
+        sa.Column("fingerprint", sa.Text()),
+        sa.Column("held", sa.JSON()),
+        sa.PrimaryKeyConstraint("id", name=op.f("dag_source_pkey")),
+        sa.UniqueConstraint("namespace", "name", name=op.f("dag_source_namespace_name_key")),
+    )
+    op.create_table(
         "import_error",
         sa.Column("id", sa.BigInteger(), nullable=False),
         sa.Column("namespace", sa.Text(), nullable=False),
@@ -93,6 +109,7 @@ def upgrade() -> None:
         sa.Column("spec", sa.Text(), nullable=False),
         sa.Column("summary", sa.JSON(), nullable=False),
         sa.Column("bundle", sa.Text()),
+        sa.Column("graph", sa.Text()),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.PrimaryKeyConstraint("digest", name=op.f("workflow_version_pkey")),
     )
@@ -276,6 +293,7 @@ def upgrade() -> None:
         sa.Column("result", sa.JSON()),
         sa.Column("reported", sa.Boolean()),
         sa.Column("log_size", sa.BigInteger(), nullable=False),
+        sa.Column("log_deleted", sa.Boolean(), server_default=sa.text("false"), nullable=False),
         sa.Column("queued_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("claimed_at", sa.DateTime(timezone=True)),
         sa.Column("ended_at", sa.DateTime(timezone=True)),
@@ -290,6 +308,12 @@ def upgrade() -> None:
     )
     op.create_index(op.f("launch_dag_run_id_task_id_map_index_idx"), "launch", ["dag_run_id", "task_id", "map_index"])
     op.create_index(
+        "launch_log_idx",
+        "launch",
+        ["ended_at", "log_size"],
+        postgresql_where=sa.text("log_size > 0 AND NOT log_deleted"),
+    )
+    op.create_index(
         "launch_one_per_instance",
         "launch",
         ["dag_run_id", "task_id", "map_index"],
@@ -297,6 +321,25 @@ def upgrade() -> None:
         postgresql_where=sa.text("NOT settled AND NOT ahead AND purpose = 'task'"),
     )
     op.create_index("launch_open_idx", "launch", ["dag_run_id", "state"], postgresql_where=sa.text("NOT settled"))
+    op.create_table(
+        "outbox",
+        sa.Column("id", sa.BigInteger(), nullable=False),
+        sa.Column("dag_run_id", sa.BigInteger()),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("recipients", sa.JSON(), nullable=False),
+        sa.Column("details", sa.JSON(), nullable=False),
+        sa.Column("message", sa.Text()),
+        sa.Column("due_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("sent_to", sa.JSON(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("next_attempt_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["dag_run_id"], ["dag_run.id"], name=op.f("outbox_dag_run_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("outbox_pkey")),
+    )
+    op.create_index(op.f("outbox_dag_run_id_idx"), "outbox", ["dag_run_id"])
+    op.create_index(op.f("outbox_next_attempt_at_idx"), "outbox", ["next_attempt_at"])
     op.create_table(
         "task_instance",
         sa.Column("dag_run_id", sa.BigInteger(), nullable=False),

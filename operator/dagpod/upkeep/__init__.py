@@ -1,0 +1,1 @@
+"""What the leader does beside scheduling: sending alerts, and deleting what is past its time."""
