@@ -100,8 +100,12 @@ def test_several_replicas_get_a_disruption_budget():
 
 
 def test_rights_are_granted_for_each_watched_namespace_and_only_reviews_for_the_cluster():
-    assert sorted(role["metadata"]["namespace"] for role in objects(CUSTOM, "Role")) == ["123", "sales"]
-    (cluster_role,) = objects(CUSTOM, "ClusterRole")
+    own = [role["metadata"] for role in objects(CUSTOM, "Role") if role["metadata"]["name"] == "dagpod-operator"]
+    assert sorted(metadata["namespace"] for metadata in own) == ["123", "sales"]
+    (binding,) = objects(CUSTOM, "ClusterRoleBinding")
+    (cluster_role,) = (
+        role for role in objects(CUSTOM, "ClusterRole") if role["metadata"]["name"] == binding["roleRef"]["name"]
+    )
     assert all(resource.endswith("reviews") for rule in cluster_role["rules"] for resource in rule["resources"])
     assert "*" not in json.dumps([role["rules"] for role in objects(CUSTOM, "Role")])
 

@@ -15,12 +15,13 @@ from kubernetes import client, config
 
 from dagpod.kube.kinds import Kind
 from dagpod.model.base import Json
+from dagpod.model.errors import Unavailable
 
 _TIMEOUT = urllib3.Timeout(connect=5, read=40)  # An admission webhook may take 30 s.
 _METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
 
 
-class ApiError(Exception):
+class ApiError(Unavailable):
     """The server refused, or with status 0 did not answer."""
 
     def __init__(self, status: int, message: str) -> None:

@@ -15,3 +15,7 @@ class NotFound(Refused):
 
 class Conflict(Refused):
     pass
+
+
+class Unavailable(Exception):
+    """Not the caller's mistake: something that the operator relies on did not answer, or refused."""

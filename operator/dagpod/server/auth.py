@@ -30,7 +30,7 @@ def _entrance(app: ASGIApp) -> ASGIApp:
 
     async def call(scope: Scope, receive: Receive, send: Send) -> None:
         if found := _PREFIX.fullmatch(scope.get("path", "")):
-            scope |= {"namespace": found[1], "path": found[2]}
+            scope.update(namespace=found[1], path=found[2])
         from_person = scope.get("path", "").startswith(("/api/", "/ui/"))  # The APIs for Pods have their own limits.
         await (limited if from_person else app)(scope, receive, send)
 

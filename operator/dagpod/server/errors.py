@@ -12,8 +12,7 @@ from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 
 from dagpod.model.base import explain
-from dagpod.model.errors import Conflict, NotFound, Refused
-from dagpod.server.ports import Unavailable
+from dagpod.model.errors import Conflict, NotFound, Refused, Unavailable
 from dagpod.server.visit import Forbidden
 from dagpod.store.database import brief
 
@@ -60,7 +59,8 @@ def _judge(error: Exception) -> tuple[int, Any]:
         case ValueError():
             raise error
         case Unavailable():
-            return 503, str(error)
+            log.warning("Kubernetes is unavailable: %s", error)
+            return 503, f"Kubernetes is unavailable: {error}"
         case _:
             log.warning("The database is unavailable: %s", brief(error))
             return 503, "the database is unavailable"

@@ -78,10 +78,6 @@ class Objects(Protocol):
     def pod_events(self, namespace: str, name: str) -> list[Json]: ...
 
 
-class Unavailable(Exception):
-    """What stands behind a port did not answer."""
-
-
 @dataclass(frozen=True, slots=True)
 class Installation:
     """All that serving people takes."""

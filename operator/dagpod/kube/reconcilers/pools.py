@@ -36,10 +36,10 @@ class Pools(Reconciler):
                 for row in connection.execute(pool.select().filter_by(namespace=namespace))
             }
         bodies = self._known(namespace)
-        if stored.keys() - set(map(_pool_name, bodies)):  # Only a direct read may take a pool away.
+        if stored.keys() - set(map(pool_name, bodies)):  # Only a direct read may take a pool away.
             bodies = list(self._api.items(self.kind, namespace))
         bodies.sort(key=lambda body: (body["metadata"]["creationTimestamp"], name_of(body)))
-        owners = {_pool_name(body): body for body in reversed(bodies)}
+        owners = {pool_name(body): body for body in reversed(bodies)}
         with self._lease.begin() as connection:
             for gone in stored.keys() - owners.keys():
                 pools.delete(connection, namespace, gone)
@@ -49,7 +49,7 @@ class Pools(Reconciler):
                     pools.put(connection, namespace, called, spec.slots, spec.description)
             used, waiting = objects.pool_use(connection, namespace, list(owners))
         for body in bodies:
-            called = _pool_name(body)
+            called = pool_name(body)
             if owners[called] is body:
                 ready = condition("Ready", True, Reason.READY)
                 self._write(body, PoolStatus(conditions=[ready], used=used[called], waiting=waiting[called]))
@@ -66,5 +66,5 @@ def _all_in(namespace: str) -> Name:
     return Name(namespace, "*")
 
 
-def _pool_name(body: Json) -> str:
+def pool_name(body: Json) -> str:
     return str(body["spec"].get("name") or name_of(body).name)

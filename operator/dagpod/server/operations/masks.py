@@ -43,5 +43,5 @@ def _restore(value: Any, old: Any) -> Any:
     if isinstance(value, dict) and isinstance(old, dict):
         return {key: _restore(part, old.get(key, part)) for key, part in value.items()}
     if isinstance(value, list) and isinstance(old, list):
-        return [*map(_restore, value, old), *value[len(old) :]]
+        return [*map(_restore, value, old, strict=False), *value[len(old) :]]
     return old if value == MASK else value

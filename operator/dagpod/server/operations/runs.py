@@ -55,6 +55,13 @@ def get(visit: Visit, dag_id: str, run_id: str) -> Listed:
     return _listed(visit, find(visit, dag_id, run_id))[0]
 
 
+def at(visit: Visit, dag_id: str, logical_date: datetime) -> Listed:
+    visit.require("get", "dagruns")
+    if row := runs.existing(visit.connection, dags.find(visit, dag_id), None, logical_date):
+        return _listed(visit, row)[0]
+    raise NotFound(f"{dag_id} has no run with the logical date {logical_date.isoformat()}")
+
+
 def trigger(
     visit: Visit,
     dag_id: str,

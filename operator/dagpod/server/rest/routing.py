@@ -82,7 +82,7 @@ def to_search(parameters: Iterable[tuple[str, Any]], aliases: Mapping[str, str],
     return Search(filters, order, min(page["limit"], MOST_PER_PAGE), page["offset"])
 
 
-def searching(fields: Mapping[str, Any], limit: int = 50, **aliases: str) -> tuple[Json, Any]:
+def searching(fields: Mapping[str, Any], limit: int = 50, /, **aliases: str) -> tuple[Json, Any]:
     """For a route that lists things: its `openapi_extra`, and the dependency that gives its handler the search."""
 
     async def read(request: Request) -> Search:
@@ -95,6 +95,11 @@ def searching(fields: Mapping[str, Any], limit: int = 50, **aliases: str) -> tup
         names += [f"{name}_gte", f"{name}_lte"] if ranged else [name]
     documented = {"parameters": [{"name": name, "in": "query", "schema": {"type": "string"}} for name in names]}
     return documented, Depends(read)
+
+
+def asks_for(request: Request, media_type: str) -> bool:
+    """Whether it is the client's first choice."""
+    return request.headers.get("accept", "").startswith(media_type)
 
 
 def masked(body: BaseModel, update_mask: list[str] | None) -> Json:

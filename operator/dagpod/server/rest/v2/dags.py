@@ -114,6 +114,6 @@ def get_task(visit: Visitor, dag_id: str, task_id: str) -> Json:
 @router.get("/dagSources/{dag_id}", response_model=Json)
 def get_dag_source(visit: Visitor, request: Request, dag_id: str) -> Json | Response:
     text = dags.source(visit, dag_id)
-    if request.headers.get("accept", "").startswith("text/plain"):
+    if routing.asks_for(request, "text/plain"):
         return PlainTextResponse(text)
     return {"content": text, "version_number": None, **shapes.pick(get_dag(visit, dag_id), "dag_id dag_display_name")}

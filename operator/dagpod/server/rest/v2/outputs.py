@@ -72,7 +72,7 @@ def get_log(
     log = logs.of(visit, instances.get(visit, dag_id, run_id, task_id, map_index), try_number)
     pieces = map(_entries, log.stream(visit.installation.database, token))
     following = None if log.complete else str(log.size)
-    if request.headers.get("accept", "").startswith("application/x-ndjson"):
+    if routing.asks_for(request, "application/x-ndjson"):
         lines = ("".join(f"{json.dumps(entry)}\n" for entry in piece) for piece in pieces)
         headers = {"Airflow-Continuation-Token": following} if following else None
         return StreamingResponse(lines, headers=headers, media_type="application/x-ndjson")
