@@ -77,7 +77,6 @@ ROWS = [
     ("operators.python", "PythonOperator BranchPythonOperator ShortCircuitOperator", f"{_PYTHON} operators"),
     ("operators.virtualenv", "PythonVirtualenvOperator ExternalPythonOperator", _PYTHON),
     ("operators.virtualenv", "BranchPythonVirtualenvOperator BranchExternalPythonOperator", "std.operators.python"),
-    ("operators.virtualenv", "is_venv_installed", "operators.python"),
     ("operators.branch", "BaseBranchOperator BranchMixIn", "std.operators.branch operators.branch_operator"),
     ("operators.branch", "SkipMixin", "models models.skipmixin providers.standard.utils.skipmixin sdk"),
     ("operators.calendar", "BranchDateTimeOperator", "std.operators.datetime"),

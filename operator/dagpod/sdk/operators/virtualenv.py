@@ -13,7 +13,6 @@ from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -60,11 +59,6 @@ def _dagpod_main(function):
 if __name__ == "__main__":
     _dagpod_main({name})
 """
-
-
-def is_venv_installed() -> bool:
-    """Airflow 2 needed the virtualenv package, so DAG files ask. The standard library's venv is enough here."""
-    return find_spec("venv") is not None
 
 
 class _OtherPython(PythonOperator):
