@@ -106,6 +106,10 @@ def test_a_submodule_elsewhere_gets_no_password_and_none_comes_from_the_disk(ser
         with pytest.raises(GitError, match="asks for a password"):
             sync(f"{base}/dags", password="token")
         assert set(offered) == {""}
+        repository.link("lib", f"{other}/library".replace("//", "//bob:committed@"), commit)
+        with pytest.raises(GitError, match="Authentication failed") as refusal:
+            sync(f"{base}/dags", password="token")
+        assert "committed" not in str(refusal.value)
         repository.link("lib", library.folder, commit)
         with pytest.raises(GitError, match="transport 'file' not allowed"):
             sync(f"{base}/dags", password="token")

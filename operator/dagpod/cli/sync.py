@@ -8,6 +8,7 @@ from uuid import uuid4
 from dagpod.cli.options import Failure, cluster, command, option, output, positive
 from dagpod.cli.show import say, show
 from dagpod.cli.source import suggestion
+from dagpod.model.reasons import Reason
 from dagpod.wire.sources import ALL_FILES, PRUNE_ANNOTATION, SYNC_ANNOTATION
 
 if TYPE_CHECKING:
@@ -95,7 +96,7 @@ def _outcome(source: Json) -> Json:
         say(f"{name}: {place}: error: {error['message']}")
     if unlisted := status.get("errorCount", 0) - len(errors):
         say(f"{name}: and {unlisted} more errors")
-    if ready["status"] != "True" and ready["reason"] != "ImportFailed":
+    if ready["status"] != "True" and ready["reason"] != Reason.IMPORT_FAILED:
         say(f"error: {name} is not ready: {ready.get('message')}")
     row = {
         "source": name,

@@ -19,22 +19,22 @@ from starlette.concurrency import run_in_threadpool
 
 from dagpod.model.base import Digest
 from dagpod.model.resources import DagBundleSpec
-from dagpod.server.ports import Authenticator, PodIdentity, SecretStore
+from dagpod.server.ports import Authenticator, PodIdentity, SecretEditor
 from dagpod.store import code, sources, variables
 from dagpod.store.columns import Record
 from dagpod.store.database import Database
 from dagpod.wire import limits
-from dagpod.wire.sources import PREFIX, Compiled, Fetched, Found, Kind, Lookup, fingerprint
+from dagpod.wire.sources import PREFIX, Compiled, Fetched, Found, Lookup, fingerprint
 
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
-def install(app: FastAPI, database: Database, authenticator: Authenticator, secrets: SecretStore) -> None:
+def install(app: FastAPI, database: Database, authenticator: Authenticator, secrets: SecretEditor) -> None:
     app.add_route(f"{PREFIX}/{{call}}", _SourceApi(database, authenticator, secrets).handle, methods=["POST"])
 
 
 class _SourceApi:
-    def __init__(self, database: Database, authenticator: Authenticator, secrets: SecretStore) -> None:
+    def __init__(self, database: Database, authenticator: Authenticator, secrets: SecretEditor) -> None:
         self._database, self._authenticator, self._secrets = database, authenticator, secrets
         self._pods: TTLCache[str, PodIdentity] = TTLCache(1000, 300)  # By token. The row says if it still counts.
         self._lock = threading.Lock()
@@ -82,13 +82,15 @@ class _SourceApi:
         return str(row.request)
 
     def _lookup(self, row: Record, lookup: Lookup) -> Found:
-        def value(kind: Kind, key: str) -> str | None:
-            if (held := self._secrets.get(row.namespace, kind, key)) is not None or kind == "connection":
-                return held
-            with self._database.begin() as connection:
-                return variables.get(connection, row.namespace, key) if key.isprintable() else None
-
-        return Found(values=[value(*key) for key in lookup["keys"]], compiled=row.fingerprint)
+        held = {kind: self._secrets.all(row.namespace, kind) for kind in {kind for kind, _ in lookup["keys"]}}
+        with self._database.begin() as connection:
+            values = [
+                variables.get(connection, row.namespace, key)
+                if kind == "variable" and key not in held[kind] and "\0" not in key
+                else held[kind].get(key)
+                for kind, key in lookup["keys"]
+            ]
+        return Found(values=values, compiled=row.fingerprint)
 
     def _missing(self, row: Record, digests: list[str]) -> list[str]:
         with self._database.begin() as connection:

@@ -5,6 +5,7 @@ configuration. A password is offered only to the source's own host, wherever a s
 """
 
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -17,6 +18,7 @@ from urllib.parse import quote, urlsplit
 from dagpod.sdk.runtime.masking import mask_secret, masker
 
 _SECONDS = 300
+_LOGIN = re.compile(r"(?<=://)[^/\s]*@")  # A submodule's address may hold one.
 _WANTED = "refs/dagpod/wanted"
 _CONFIGURATION = {"gc.autoDetach": "false", "core.logAllRefUpdates": "false", "gc.pruneExpire": "now"}
 _CONFIGURATION |= {"http.lowSpeedLimit": "1", "http.lowSpeedTime": "60", "safe.directory": "*"}
@@ -78,7 +80,7 @@ class Checkout:
                     os.killpg(git.pid, signal.SIGKILL)
         if git.returncode:
             advice = [advice for sign, advice in _ADVICE.items() if sign in complaint]
-            said = " ".join(masker.mask(complaint).replace("@@", "").split())
+            said = " ".join(masker.mask(_LOGIN.sub("", complaint)).replace("@@", "").split())
             raise GitError(". ".join([*advice, f"git {words[0]} failed: {said}"]))
         return output.strip()
 

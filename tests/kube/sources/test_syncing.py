@@ -1,6 +1,9 @@
 import httpx
 
 from dagpod.kube.kinds import DAG_SOURCE, POD, WORKFLOW
+from dagpod.kube.overrides import merge
+from dagpod.kube.pods import levels
+from dagpod.model.workflow import WorkflowSpec
 from dagpod.wire import sources
 from tests.command import dag_file
 from tests.support.specs import task
@@ -168,3 +171,11 @@ def test_a_file_is_imported_again_only_when_something_that_it_used_changes(sourc
     }
     assert imported(source.sync) == set()
     assert imported(source.sync, sources.ALL_FILES) == uses.keys()
+
+
+def test_its_image_replaces_the_folders_and_gives_way_to_a_dags(source, rig):
+    own = {"b.py": dag_file("b", "schedule=None, pod={'image': 'dag:1'}"), "dagpod.toml": "pod.image = 'folder:1'"}
+    source.start(files("a") | own, image="source:1")
+    specs = [WorkflowSpec.model_validate(rig.get(WORKFLOW, name)["spec"]) for name in "ab"]
+    assert [merge(*levels(spec, None))["image"] for spec in specs] == ["source:1", "dag:1"]
+    assert [each["image"] for each in rig.all(POD)[0]["spec"]["containers"]] == ["python:1", "source:1"]

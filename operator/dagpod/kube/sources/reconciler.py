@@ -70,9 +70,12 @@ class Sources(Reconciler):
         usable = compiled and not compiled["failure"]
         ready, changes = self._apply(body, spec, row, kept.table, compiled) if compiled and usable else (None, {})
         answered = {"last_request": row.request or None}
-        if kept.trouble:
-            return _failed(Reason.SYNCER_UNAVAILABLE, kept.trouble), changes | answered
-        if fetched.get("request") != row.request:
+        asked = fetched.get("request") == row.request
+        if kept.trouble:  # If git is still to be asked, the next commit may mend it.
+            return _failed(Reason.SYNCER_UNAVAILABLE, kept.trouble), changes | (
+                answered if asked or not fetched else {}
+            )
+        if not asked:
             return _syncing("waiting for its Pod to ask git"), changes
         if fetched.get("error"):
             return _failed(Reason.GIT_FAILED, fetched["error"]), changes | answered
