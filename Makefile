@@ -4,7 +4,7 @@ INSTALLED := .venv/.installed
 PROVIDERS := .venv-providers/.installed
 TAG ?= $(shell sed -n 's/^appVersion: //p' charts/dagpod/Chart.yaml)
 
-.PHONY: demo down deploy test lint test-local test-cluster bench images lock
+.PHONY: demo down deploy test lint test-local test-cluster chaos bench images lock
 .NOTPARALLEL:
 
 demo: $(INSTALLED)
@@ -25,13 +25,16 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 
 test-local: $(INSTALLED) $(PROVIDERS)
-	$(BIN)/pytest --quiet --numprocesses auto --dist worksteal --ignore tests/cluster --ignore tests/chart
+	$(BIN)/pytest --quiet --numprocesses auto --dist worksteal --ignore tests/cluster --ignore tests/chaos --ignore tests/chart
 
 # Cluster tests mostly wait, so there are more workers than cores. Those that disturb the operator run afterwards, alone.
 test-cluster: $(INSTALLED) $(PROVIDERS)
 	@if scripts/cluster which >/dev/null; then scripts/deploy; else test -z "$$CI"; fi
 	$(BIN)/pytest --quiet --numprocesses 4 --dist worksteal -m "not disruptive" tests/cluster tests/chart
 	$(BIN)/pytest --quiet -m disruptive tests/cluster
+
+chaos: deploy
+	$(BIN)/pytest --quiet --capture no tests/chaos
 
 bench: deploy
 	@. .demo/env && python -m bench $(PARTS)
@@ -47,6 +50,6 @@ $(PROVIDERS): requirements/providers.txt | $(INSTALLED)
 	@scripts/providers-environment
 	@touch $@
 
-$(INSTALLED): pyproject.toml requirements/dev.txt
+$(INSTALLED): pyproject.toml requirements/dev.txt $(wildcard requirements/airflow-client-*.txt)
 	@scripts/environment
 	@touch $@

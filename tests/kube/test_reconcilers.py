@@ -50,7 +50,7 @@ def test_an_invalid_update_says_so_and_leaves_the_last_good_version(rig, spec):
     rig.apply(WORKFLOW, "flow", **spec)
     assert rig.verdict(WORKFLOW, "flow") == ("False", "InvalidSpec")
     assert rig.apply(DAG_RUN, "run", workflow="flow")["status"]["tasks"] == {"success": 1}
-    assert rig.api.warnings == [("Workflow", "InvalidSpec")]
+    assert rig.server.warnings == [("Workflow", "InvalidSpec")]
 
 
 def test_a_workflow_that_asks_for_mail_with_no_server_says_so(rig):

@@ -1,0 +1,16 @@
+"""Slow faults, for `make chaos`: one test at a time, on a release with two replicas."""
+
+import pytest
+
+from tests.chaos.faults import Faults
+from tests.cluster.conftest import cluster, pytest_runtest_makereport, team, witness
+
+__all__ = ["cluster", "pytest_runtest_makereport", "team", "witness"]
+
+
+@pytest.fixture(scope="session")
+def faults(cluster):
+    faults = Faults(cluster)
+    faults.upgrade("operator.replicas=2")
+    yield faults
+    faults.upgrade("operator.replicas=1")

@@ -1,0 +1,117 @@
+import signal
+import subprocess
+import time
+from datetime import UTC, datetime
+
+from dagpod.kube.kinds import WORKFLOW
+from tests.chaos.faults import frozen, signal_pod
+from tests.cluster.harness.cluster import POSTGRES, SYSTEM, condition
+from tests.cluster.harness.tools import command, environment
+from tests.cluster.harness.waiting import wait_for
+
+TWO_STEPS = """
+from urllib.request import urlopen
+
+with DAG(NAME):
+    @task
+    def held():
+        print("before")
+        urlopen(f"{WITNESS}/held")
+        print("during")
+        return "value"
+
+    @task
+    def following(value):
+        urlopen(f"{WITNESS}/{value}")
+
+    following(held())
+"""
+
+
+def start_two_steps(team, witness):
+    witness.hold("held")
+    team.dags(TWO_STEPS, WITNESS=witness.url)
+    run = team.trigger()
+    witness.wait_for("held")
+    return run
+
+
+def assert_whole(run, witness):
+    run.ends()
+    assert witness.calls == ["held", "value"]
+    assert [run.stored_log("held").splitlines().count(line) for line in ("before", "during")] == [1, 1]
+
+
+def scale(workload, replicas):
+    command("kubectl", "scale", "--namespace", SYSTEM, workload, f"--replicas={replicas}")
+
+
+def test_a_task_that_ends_while_postgres_is_down_for_a_minute_loses_nothing(cluster, faults, team, witness):
+    run = start_two_steps(team, witness)
+    pod = faults.postgres()
+    scale("statefulset/dagpod-postgres", 0)
+    try:
+        signal_pod(pod, signal.SIGKILL)
+        witness.release("held")
+        time.sleep(60)
+    finally:
+        scale("statefulset/dagpod-postgres", 1)
+    assert_whole(run, witness)
+
+
+def test_an_upgrade_that_drains_lets_a_running_task_end_and_the_next_waits(faults, team, witness):
+    run = start_two_steps(team, witness)
+    faults.upgrade("scheduling.enabled=false")
+    try:
+        witness.release("held")
+        wait_for("the next task to be ready", lambda: run.states() == {"held": "success", "following": "scheduled"})
+        assert witness.calls == ["held"]
+    finally:
+        faults.upgrade("scheduling.enabled=true")
+    assert_whole(run, witness)
+
+
+def test_a_frozen_leader_is_replaced_and_changes_nothing_when_it_wakes(faults, team, witness):
+    run = start_two_steps(team, witness)
+    leader, (old,) = faults.leader(), faults.lease()
+    with frozen(leader):
+        began = time.monotonic()
+        witness.release("held")
+        (new,) = wait_for("a new leader", lambda: [row for row in faults.lease() if row.epoch > old.epoch])
+        print(f"\nfailover took {time.monotonic() - began:.1f} s")
+    assert_whole(run, witness)
+    assert faults.lease()[0].holder == new.holder != old.holder
+
+
+def test_after_a_restore_the_schedule_is_held_and_no_interval_runs_again(cluster, faults, team, witness):
+    def postgres(*words, stdin=None):
+        exec_words = ["kubectl", "exec", *["-i"] * bool(stdin), "-n", SYSTEM, POSTGRES, "--", *words]
+        return subprocess.run(exec_words, input=stdin, env=environment(), check=True, stdout=subprocess.PIPE).stdout
+
+    def last_scheduled():
+        return team.get(WORKFLOW)["status"].get("lastScheduledDate")
+
+    source = """
+        from urllib.request import urlopen
+
+        with DAG(NAME, schedule=timedelta(seconds=10), start_date=datetime.fromisoformat(START), catchup=True):
+            task(lambda run_id: urlopen(f"{WITNESS}/{run_id}").close(), task_id="call")()
+    """
+    team.dags(source, WITNESS=witness.url, START=datetime.now(UTC).isoformat())
+    wait_for("a run", lambda: witness.calls)
+    backup, before = postgres("pg_dump", "--format=custom"), len(witness.calls)
+    wait_for("runs that the backup lacks", lambda: len(witness.calls) > before + 1)
+
+    scale("deployment/dagpod", 0)
+    try:
+        wait_for("the operator to stop", lambda: not cluster.operator_pods())
+        postgres("pg_restore", "--clean", "--if-exists", "--single-transaction", "--dbname=dagpod", stdin=backup)
+    finally:
+        scale("deployment/dagpod", 2)
+    team.wait(
+        WORKFLOW, team.name, "to be held", lambda body: condition(body, "Scheduling")["reason"] == "DatabaseBehind"
+    )
+    ran = len(witness.calls)
+    command("dagpod", "-n", team.namespace, "dags", "unpause", team.name, "--after", last_scheduled())
+    wait_for("the schedule to go on", lambda: len(witness.calls) > ran + 1)
+    assert len(set(witness.calls)) == len(witness.calls)
