@@ -12,18 +12,23 @@ from dagpod.cli.options import Failure
 from dagpod.kube.api import Api, ApiError
 
 
-@contextmanager
-def connected(args: Namespace) -> Iterator[tuple[Api, str]]:
-    """The API server and the namespace. What the server refuses inside the block becomes a Failure."""
+def load(args: Namespace) -> tuple[client.Configuration, str]:
+    """The API server's address and credentials, and the namespace."""
     configuration = client.Configuration()
     try:
         config.load_kube_config(args.kubeconfig, args.context, configuration, persist_config=False)
-        namespace = _context_namespace(args)
+        return configuration, args.namespace or _context_namespace(args)
     except (config.ConfigException, yaml.YAMLError, OSError) as error:
         cause = "it is not valid YAML" if isinstance(error, yaml.YAMLError) else error  # The text would quote a key.
         raise Failure(f"cannot use the kubeconfig: {cause}") from None
+
+
+@contextmanager
+def connected(args: Namespace) -> Iterator[tuple[Api, str]]:
+    """The API server and the namespace. What the server refuses inside the block becomes a Failure."""
+    configuration, namespace = load(args)
     try:
-        yield Api(configuration), args.namespace or namespace
+        yield Api(configuration), namespace
     except ApiError as error:
         if error.status == HTTPStatus.NOT_FOUND and '" not found' not in str(error):
             raise Failure(f"dagpod is not installed on the cluster at {configuration.host}") from None

@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 # Strings to PyYAML, but a truth value or a number to the parser in kubectl.
@@ -21,7 +21,8 @@ def show(value: Any, form: str, rows: Sequence[Mapping[str, object]] | None = No
     elif form == "yaml":
         show_documents([value])
     else:
-        _show_table(value if rows is None else rows)
+        for line in table(value if rows is None else rows):
+            print(line)
 
 
 def show_documents(documents: Iterable[object]) -> None:
@@ -39,19 +40,33 @@ def show_documents(documents: Iterable[object]) -> None:
     yaml.dump_all(documents, sys.stdout, Dumper, sort_keys=False, allow_unicode=True, explicit_start=True, width=120)
 
 
-def _show_table(rows: Sequence[Mapping[str, object]]) -> None:
+def table(rows: Sequence[Mapping[str, object]]) -> Iterator[str]:
     if not rows:
         return
-    lines = [[key.upper() for key in rows[0]], *([_cell(value) for value in row.values()] for row in rows)]
+    lines = [[key.upper() for key in rows[0]], *([printable(value) for value in row.values()] for row in rows)]
     widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
     for line in lines:
-        print("  ".join(cell + " " * (width - _width(cell)) for cell, width in zip(line, widths, strict=True)).rstrip())
+        yield "  ".join(cell + " " * (width - _width(cell)) for cell, width in zip(line, widths, strict=True)).rstrip()
 
 
-def _cell(value: object) -> str:
+def columns(rows: Iterable[Mapping[str, Any]], names: str) -> list[dict[str, object]]:
+    """Some fields of each row, for a table. Times lose their fractions of a second, but for a logical date."""
+
+    def cell(name: str, value: object) -> object:
+        rounded = name.endswith(("start_date", "end_date", "_at", "timestamp")) and isinstance(value, str)
+        return re.sub(r"\.\d+", "", str(value)) if rounded else value
+
+    return [{name: cell(name, row[name]) for name in names.split()} for row in rows]
+
+
+def printable(value: object) -> str:
     """One line, with nothing that a terminal would obey."""
     text = "" if value is None else str(value)
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _width(text: str) -> int:
