@@ -15,7 +15,9 @@ OFFLINE = {"AWS_EC2_METADATA_DISABLED": "true", "NO_GCE_CHECK": "true"}
 
 def run(program, *arguments, env=None, stdin=None):
     assert BIN.exists(), "these tests need providers: run `make .venv-providers/.installed`"
-    environment = os.environ | OFFLINE | (env or {})
+    environment = (
+        os.environ | OFFLINE | {"PYTHONDONTWRITEBYTECODE": ""} | (env or {})
+    )  # So each module is compiled once.
     words = [BIN / program, *arguments]
     return subprocess.run(words, input=stdin, env=environment, capture_output=True, text=True, timeout=600)
 

@@ -16,12 +16,8 @@ from dagpod.sdk.airflow_paths.packages import PREFIX, package_of_extra
 # The SDK takes the place of these.
 AIRFLOW = ("apache-airflow", "apache-airflow-core", "apache-airflow-task-sdk", f"{PREFIX}standard")
 # What providers import without asking for it, since Airflow always brought it.
-_ASSUMED = ("packaging", "requests", "tenacity")
-_ASSUMED_BY = {
-    f"{PREFIX}apache-hive": ("deprecated",),
-    f"{PREFIX}cncf-kubernetes": ("dill", "sqlalchemy"),
-    f"{PREFIX}slack": ("tabulate",),
-}
+ASSUMED = ("deprecated", "dill", "lazy-object-proxy", "packaging", "python-slugify", "requests", "tabulate", "tenacity")
+_ASSUME_SQLALCHEMY = {"apache-airflow", f"{PREFIX}cncf-kubernetes", f"{PREFIX}common-sql"}
 # Providers that DAG files import without anyone having asked for them, for the same reason.
 _PREINSTALLED = tuple(PREFIX + name for name in ("common-sql", "ftp", "http", "imap", "smtp", "sqlite"))
 
@@ -57,8 +53,10 @@ def additions(requirements: list[str]) -> tuple[list[str], list[str]]:
                 skipped.append(extra)
     if "apache-airflow" in names:
         added.update(_PREINSTALLED)
-    for name in names | added:
-        added.update(_ASSUMED if name.startswith("apache-airflow") else (), _ASSUMED_BY.get(name, ()))
+    if any(name.startswith("apache-airflow") for name in names):
+        added.update(ASSUMED)
+    if names & _ASSUME_SQLALCHEMY:
+        added.add("sqlalchemy")
     return sorted(added - names), skipped
 
 

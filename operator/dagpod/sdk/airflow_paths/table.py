@@ -168,7 +168,9 @@ ROWS = [
     ("providers.helpers", "md5", "utils.hashlib_wrapper"),
     ("providers.helpers", "patch_environ", "utils.process_utils"),
     ("providers.helpers", "timeout", "utils.timeout sdk.execution_time.timeout"),
-    ("providers.helpers", "to_boolean", "utils.strings"),
+    ("providers.helpers", "get_random_string to_boolean", "utils.strings"),
+    ("providers.settings", "MAX_XCOM_SIZE", "models.xcom"),
+    ("providers.libraries", "cache cached_property", "compat.functools"),
     ("providers.libraries", "getuser", "utils.platform"),
     ("providers.libraries", "TemporaryDirectory", "utils.file"),
 ]
@@ -179,6 +181,7 @@ WHOLE_MODULES = {
     "airflow.sdk.timezone": "runtime.timezone",
     "airflow.macros": "runtime.macros",
     "airflow.sdk.execution_time.macros": "runtime.macros",
+    "airflow.typing_compat": "providers.libraries:typing",
     "airflow.utils.yaml": "providers.libraries:yaml",
 }
 

@@ -4,8 +4,10 @@ import hashlib
 import inspect
 import os
 import pkgutil
+import random
 import re
 import signal
+import string
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -79,6 +81,10 @@ def convert_camel_to_snake(camel_str: str) -> str:
 
 def to_boolean(text: str | None) -> bool:
     return (text or "").strip().lower() in ("on", "t", "true", "y", "yes", "1")
+
+
+def get_random_string(length: int = 8, choices: str = string.ascii_letters + string.digits) -> str:
+    return "".join(random.choices(choices, k=length))
 
 
 def validate_key(k: str, max_length: int = 250) -> None:

@@ -20,13 +20,13 @@ def volume_mount(name: str, mount_path: str, sub_path: str | None = None, read_o
     return V1VolumeMount(name=name, mount_path=mount_path, sub_path=sub_path, read_only=read_only)
 
 
-def port(name: str | None = None, container_port: int | None = None) -> Any:
+def port(name: str, container_port: int) -> Any:
     return V1ContainerPort(name=name, container_port=container_port)
 
 
 def resources(**bounds: Any) -> Any:
     refuse("resources=", {name: None for name in bounds if name not in _BOUNDS}, {}, _BOUNDS)
-    found: dict[str, dict[str, str]] = {}
+    found: dict[str, Any] = {}
     for name, amount in bounds.items():
         if amount is not None:
             kind, resource = _BOUNDS[name]

@@ -8,6 +8,7 @@ from typing import Any
 from dagpod.sdk.configuration import conf
 
 AIRFLOW_HOME = os.environ.get("AIRFLOW_HOME") or str(Path.home() / "airflow")
+MAX_XCOM_SIZE = 49344  # Airflow 2 had it, and some providers check a value against it.
 Callback = Callable[[Any], None]
 get = conf.get
 
