@@ -1,0 +1,48 @@
+"""A real browser on the real server. Any script error or breach of the CSP fails the test."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.ui.visitor import Visitor
+
+FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--no-proxy-server",
+]
+PATIENCE = 60_000
+
+
+# Playwright runs an event loop in this thread, which must be gone before other tests start their own.
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    assert program, "these tests need chromium on PATH"
+    expect.set_options(timeout=PATIENCE)
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program, args=FLAGS) as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(browser, served):
+    options = {"timezone_id": "Asia/Seoul", "reduced_motion": "reduce", "viewport": {"width": 1400, "height": 900}}
+    with browser.new_context(**options) as context:
+        context.set_default_timeout(PATIENCE)
+        page, faults = context.new_page(), []
+        page.on("pageerror", lambda error: faults.append(error.stack))
+        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.on("request", lambda request: served.url in request.url or faults.append(request.url))
+        page.on("response", lambda response: response.status >= 500 and faults.append(response.url))
+        yield page
+        assert [fault for fault in faults if not fault.startswith("Failed to load resource")] == []
+
+
+@pytest.fixture
+def ui(page, served):
+    return Visitor(page, served)
