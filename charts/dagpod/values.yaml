@@ -122,6 +122,10 @@ postgres:
   affinity: {}
   priorityClassName: ""
 
+tls:
+  # A kubernetes.io/tls Secret for dagpod.NAMESPACE.svc, with ca.crt. Pods then reach the operator by HTTPS, on port 8443.
+  secretName: ""
+
 networkPolicy:
-  # Lets only the operator reach Postgres, and nothing reach the operator but on its HTTP and metrics ports.
+  # Lets only the operator reach Postgres, and nothing reach the operator but on its own ports.
   enabled: true

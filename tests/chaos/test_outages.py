@@ -3,11 +3,12 @@ import subprocess
 import time
 from datetime import UTC, datetime
 
-from dagpod.kube.kinds import WORKFLOW
+from dagpod.kube.kinds import SECRET, WORKFLOW
 from tests.chaos.faults import frozen, signal_pod
 from tests.cluster.harness.cluster import POSTGRES, SYSTEM, condition
 from tests.cluster.harness.tools import command, environment
 from tests.cluster.harness.waiting import wait_for
+from tests.support.certificates import issue
 
 TWO_STEPS = """
 from urllib.request import urlopen
@@ -115,3 +116,19 @@ def test_after_a_restore_the_schedule_is_held_and_no_interval_runs_again(cluster
     command("dagpod", "-n", team.namespace, "dags", "unpause", team.name, "--after", last_scheduled())
     wait_for("the schedule to go on", lambda: len(witness.calls) > ran + 1)
     assert len(set(witness.calls)) == len(witness.calls)
+
+
+def test_turning_on_tls_moves_new_tasks_to_https_and_disturbs_no_running_one(cluster, faults, team, witness, tmp_path):
+    issue(tmp_path, f"dagpod.{SYSTEM}.svc")
+    files = {name: (tmp_path / name).read_text() for name in ("ca.crt", "tls.crt", "tls.key")}
+    secret = cluster.api.create(SECRET, SYSTEM, {"metadata": {"name": team.name}, "stringData": files})
+    run = start_two_steps(team, witness)
+    faults.upgrade(f"tls.secretName={team.name}")
+    try:
+        witness.release("held")
+        assert_whole(run, witness)
+        variables = run.pods("following")[-1]["spec"]["containers"][0]["env"]
+        assert {"name": "DAGPOD_URL", "value": f"https://dagpod.{SYSTEM}.svc:8443"} in variables
+    finally:
+        faults.upgrade("tls.secretName=")
+        cluster.api.delete(SECRET, secret)

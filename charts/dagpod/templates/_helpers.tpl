@@ -66,7 +66,12 @@ securityContext:
 {{- end -}}
 {{- $pull := dict "imagePullPolicy" .Values.image.pullPolicy -}}
 {{- with .Values.image.pullSecrets }}{{ $_ := set $pull "imagePullSecrets" . }}{{ end -}}
+{{ if .Values.tls.secretName -}}
+url: https://dagpod.{{ .Release.Namespace }}.svc:8443
+tlsFolder: /etc/dagpod-tls
+{{- else -}}
 url: http://dagpod.{{ .Release.Namespace }}.svc:8080
+{{- end }}
 watchNamespaces: {{ toJson .Values.watchNamespaces }}
 logLevel: {{ .Values.operator.logLevel }}
 logFormat: {{ .Values.operator.logFormat }}

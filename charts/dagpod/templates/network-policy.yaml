@@ -8,7 +8,7 @@ spec:
     matchLabels: {{- include "dagpod.selector" "operator" | nindent 6 }}
   policyTypes: [Ingress]
   ingress:
-    - ports: [{port: 8080}, {port: 9090}]
+    - ports: [{port: 8080}, {port: 8443}, {port: 9090}]
 {{- if not .Values.externalDatabase.secretName }}
 ---
 apiVersion: networking.k8s.io/v1

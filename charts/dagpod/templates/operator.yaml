@@ -12,6 +12,9 @@ spec:
   selector: {{- include "dagpod.selector" "operator" | nindent 4 }}
   ports:
     - {name: http, port: 8080, targetPort: http}
+    {{- if .Values.tls.secretName }}
+    - {name: https, port: 8443}
+    {{- end }}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -100,9 +103,15 @@ spec:
           volumeMounts:
             - {name: settings, mountPath: /etc/dagpod, readOnly: true}
             - {name: tmp, mountPath: /tmp}
+            {{- if .Values.tls.secretName }}
+            - {name: tls, mountPath: /etc/dagpod-tls, readOnly: true}
+            {{- end }}
       volumes:
         - {name: settings, configMap: {name: dagpod}}
         - {name: tmp, emptyDir: {}}
+        {{- with .Values.tls.secretName }}
+        - {name: tls, secret: {secretName: {{ quote . }}}}
+        {{- end }}
 {{- if gt (int .Values.operator.replicas) 1 }}
 ---
 apiVersion: policy/v1

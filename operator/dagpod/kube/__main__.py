@@ -12,7 +12,6 @@ from functools import partial
 
 import prometheus_client
 import sqlalchemy as sa
-import uvicorn
 from pydantic import ValidationError
 from pythonjsonlogger.json import JsonFormatter
 
@@ -27,6 +26,7 @@ from dagpod.scheduler.lookahead import Lookahead
 from dagpod.scheduler.service import Service
 from dagpod.server import source_api
 from dagpod.server.app import create_app
+from dagpod.server.listeners import Listeners
 from dagpod.server.ports import Installation
 from dagpod.server.rest import routes
 from dagpod.store.database import Database, brief
@@ -66,16 +66,14 @@ def main() -> None:
     app = create_app(database, TokenReviewer(cluster, config), LabelledSecrets(cluster))
     source_api.install(app, database, TokenReviewer(cluster, config), LabelledSecrets(cluster))
     routes.install(app, _installation(config, database, cluster))
-    server = uvicorn.Server(
-        uvicorn.Config(app, host="", port=config.port, log_config=None, access_log=False, timeout_graceful_shutdown=3)
-    )
+    server = Listeners(app, "", config.port, config.tls_port, config.tls_folder)
     stop = threading.Event()
 
     def schedule() -> None:
         try:
             service.run(stop)
         finally:
-            server.should_exit = True  # A replica whose scheduler has died must not go on holding the lease.
+            server.stop()  # A replica whose scheduler has died must not go on holding the lease.
 
     scheduler = threading.Thread(target=schedule, name="scheduler", daemon=True)
     prometheus_client.start_http_server(config.metrics_port)

@@ -85,7 +85,7 @@ def build(launch: Launch, settings: Settings) -> Json:
         task["command"] = ["python", "-m", "dagpod.runner"]
         mount("token", TOKEN_FOLDER, token_volume(settings))
         own = {
-            task_api.URL_VARIABLE: settings.url,
+            **settings.address,
             task_api.TOKEN_FILE_VARIABLE: f"{TOKEN_FOLDER}/token",
             task_api.PRELOAD_VARIABLE: kind,
         }

@@ -1,6 +1,7 @@
 """The operator's configuration: one file that the chart mounts, and the environment for what is secret."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self
 
@@ -11,6 +12,7 @@ from sqlalchemy import make_url
 from dagpod.model.base import Count, Model, Seconds
 from dagpod.model.operations import Alerting, Retention
 from dagpod.model.pod import PodSettings
+from dagpod.wire import task_api
 
 DEFAULT_FILE = "/etc/dagpod/config.yaml"
 # What the API shows to anyone who may list Workflows. Other settings may hold secrets.
@@ -55,6 +57,9 @@ class Settings(Model):
     url: str
     """Where task Pods reach the operator."""
     port: int = 8080
+    tls_port: int = 8443
+    tls_folder: Path | None = None
+    """Holds tls.crt, tls.key and, unless a public authority signed them, ca.crt."""
     metrics_port: int = 9090
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
     log_format: Literal["json", "text"] = "json"
@@ -82,6 +87,13 @@ class Settings(Model):
                 "where a task could mount the database's password"
             )
         return self
+
+    @cached_property
+    def address(self) -> dict[str, str]:
+        """The environment by which a Pod reaches the operator, and knows it."""
+        authority = self.tls_folder and self.tls_folder / "ca.crt"
+        trust = {task_api.AUTHORITY_VARIABLE: authority.read_text()} if authority and authority.exists() else {}
+        return {task_api.URL_VARIABLE: self.url, **trust}
 
     @property
     def audience(self) -> str:

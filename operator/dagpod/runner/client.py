@@ -6,13 +6,17 @@ importing `http.client` takes longer than the rest of a short task.
 """
 
 import json
+import os
 import socket
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dagpod.sdk.runtime.session import Refused
-from dagpod.wire.task_api import PREFIX
+from dagpod.wire.task_api import AUTHORITY_VARIABLE, PREFIX
+
+if TYPE_CHECKING:
+    import ssl
 
 _CONNECT_SECONDS = 3
 _SILENCE_SECONDS = 90  # Longer than the operator holds a claim open.
@@ -27,13 +31,14 @@ class Gone(BaseException):
 class Client:
     def __init__(self, url: str, token: Callable[[], str], prefix: str = PREFIX) -> None:
         scheme, _, rest = url.partition("://")
-        if scheme != "http":
-            raise ValueError(f"the operator's address must start with http://, but is {url!r}")
+        if scheme not in ("http", "https"):
+            raise ValueError(f"the operator's address must start with http:// or https://, but is {url!r}")
+        self._tls = _tls_context() if scheme == "https" else None
         self._authority, _, base = rest.partition("/")
         self._base = f"/{base}".rstrip("/") + prefix
         host, _, port = self._authority.rpartition(":")
         if not port.isdigit():
-            host, port = self._authority, "80"
+            host, port = self._authority, "443" if self._tls else "80"
         self._host, self._port = host.strip("[]").encode(), int(port)  # As bytes, it needs no IDNA codec.
         self._peer: Any = None
         self.token = token
@@ -83,7 +88,13 @@ class Client:
         connection = socket.create_connection(address, _CONNECT_SECONDS)
         host, port, *_ = connection.getpeername()
         self._peer = host.encode(), port
-        return connection
+        return self._tls.wrap_socket(connection, server_hostname=self._host) if self._tls else connection
+
+
+def _tls_context() -> ssl.SSLContext:
+    import ssl
+
+    return ssl.create_default_context(cadata=os.environ.get(AUTHORITY_VARIABLE) or None)
 
 
 def _read_answer(stream: Any) -> tuple[int, bytes]:

@@ -8,7 +8,6 @@ from typing import Literal
 
 import sqlalchemy as sa
 
-from dagpod.engine.conf import check_conf
 from dagpod.engine.selection import Selection
 from dagpod.engine.timetable import Interval, Tick
 from dagpod.model.base import Json
@@ -16,6 +15,7 @@ from dagpod.model.errors import Refused
 from dagpod.model.states import RunState, RunType
 from dagpod.store import actions, hints, runs, versions, workflows
 from dagpod.store.columns import Record
+from dagpod.store.conf import check_conf
 from dagpod.store.hints import Topic
 from dagpod.store.tables import backfill, backfill_item, dag_run
 

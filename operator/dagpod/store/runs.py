@@ -6,7 +6,6 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
-from dagpod.engine.conf import check_conf
 from dagpod.engine.run import Ending
 from dagpod.engine.timetable import Tick
 from dagpod.model.base import Json
@@ -15,6 +14,7 @@ from dagpod.model.reasons import Reason
 from dagpod.model.states import RunState, RunType
 from dagpod.store import hints, outbox, versions, workflows
 from dagpod.store.columns import Record
+from dagpod.store.conf import check_conf
 from dagpod.store.database import insert
 from dagpod.store.hints import Topic
 from dagpod.store.tables import dag_run

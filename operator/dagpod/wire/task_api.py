@@ -2,6 +2,7 @@
 
 PREFIX = "/task/v1"
 URL_VARIABLE = "DAGPOD_URL"
+AUTHORITY_VARIABLE = "DAGPOD_CA"  # For an https URL: the certificate, as PEM, that signed the operator's.
 TOKEN_FILE_VARIABLE = "DAGPOD_TOKEN_FILE"
 # `bash` or `python`: tells a runner that waits at the claim which libraries to load meanwhile.
 PRELOAD_VARIABLE = "DAGPOD_PRELOAD"

@@ -51,7 +51,7 @@ def build(source: Json, spec: DagSourceSpec, table: Json | None, settings: Setti
         environment=sources.fingerprint(table),
     )
     own = {
-        task_api.URL_VARIABLE: settings.url,
+        **settings.address,
         task_api.TOKEN_FILE_VARIABLE: f"{pods.TOKEN_FOLDER}/token",
         sources.SETTINGS_VARIABLE: json.dumps(told).replace("$", r"\u0024"),  # The kubelet would expand $(NAME).
     }
