@@ -130,11 +130,13 @@ def test_editing_keeps_the_secrets_that_lists_hide(ui, page, served):
     ui.fill({"Key": "team/api_key", "Value": "line one\nline two"})
     ui.submit("Save")
     expect(page.get_by_role("cell", name="***")).to_be_visible()
+    assert served.http.get("/api/dagpod/variables").json() == {"team/api_key": "line one\nline two"}
+    served.http.put("/api/dagpod/variables/team/api_key", json={"value": "\none\r\ntwo"}).raise_for_status()
     ui.press("Edit team/api_key")
     ui.fill({"Description": "For the partner"})
     ui.submit("Save")
     expect(page.get_by_role("cell", name="For the partner")).to_be_visible()
-    assert served.http.get("/api/dagpod/variables").json() == {"team/api_key": "line one\nline two"}
+    assert served.http.get("/api/dagpod/variables").json() == {"team/api_key": "\none\r\ntwo"}
     ui.press("Delete team/api_key")
     ui.submit("Delete")
     expect(page.get_by_text("No Variables yet")).to_be_visible()

@@ -119,6 +119,8 @@ def test_the_trigger_form_gives_each_param_its_type(ui, served):
         "note": {"default": "x", "rules": {"type": ["null", "string"]}},
         "digits": {"default": "1"},
         "items": {"default": [1]},
+        "known_only_to_the_file": {"rules": {"anyOf": [{"type": "string"}, {"type": "null"}]}},
+        "replaced": {"rules": {"anyOf": [{"type": "integer"}, {"type": "null"}]}},
     }
     served.add("formed", empty("only"), params=params)
     ui.open("dags/formed/grid")
@@ -131,7 +133,7 @@ def test_the_trigger_form_gives_each_param_its_type(ui, served):
     ui.fill({"items": '["a", 9007199254740993]'})
     ui.press("Trigger", ui.dialog)
     expect(ui.dialog.get_by_role("alert")).to_contain_text("No Good")
-    ui.fill({"name": "good"})
+    ui.fill({"name": "good", "replaced": "2"})
     ui.submit("Trigger")
 
     assert ui.api("dags/formed/dagRuns")["dag_runs"][0]["conf"] == {
@@ -145,6 +147,7 @@ def test_the_trigger_form_gives_each_param_its_type(ui, served):
         "note": None,
         "digits": "007",
         "items": ["a", 2**53 + 1],
+        "replaced": 2,
     }
     expect(ui.panel).to_contain_text("9007199254740993")
 

@@ -26,21 +26,13 @@ const PAGES = new Map([
   ["audit", ["Audit", AuditPage]],
 ]);
 
-const Missing = () => html`
-  <${Empty} title="There is no such page"><a href=${link({})}>Go to the DAGs</a><//>
-`;
+const Missing = () => html`<${Empty} title="There is no such page"><a href=${link({})}>Go to the DAGs</a><//>`;
 
 function Page({ page, dag }) {
   const [error] = useErrorBoundary(console.error);
   const [title, Component] = dag ? [dag, DagPage] : (PAGES.get(page) ?? ["Not found", Missing]);
   useEffect(() => void (document.title = `${title} · dagpod`), [title]);
-  return error
-    ? html`
-        <${Pending} error=${error} />
-      `
-    : html`
-        <${Component} />
-      `;
+  return error ? html`<${Pending} error=${error} />` : html`<${Component} />`;
 }
 
 function Namespace({ me }) {
@@ -76,23 +68,10 @@ function Session() {
     const home = me.namespaces.includes(me.namespace) ? me.namespace : (me.namespaces[0] ?? me.namespace);
     go(link({ namespace: home }), { replace: true });
   }, [me, namespace]);
-  return me && namespace
-    ? html`
-        <${Namespace} me=${me} />
-      `
-    : html`
-        <${Pending} error=${error} />
-      `;
+  return me && namespace ? html`<${Namespace} me=${me} />` : html`<${Pending} error=${error} />`;
 }
 
-const App = () => html`
-  <${signedOut.use() ? SignIn : Session} />
-`;
+const App = () => html`<${signedOut.use() ? SignIn : Session} />`;
 
 addEventListener("keydown", pressShortcut);
-render(
-  html`
-    <${App} />
-  `,
-  document.body,
-);
+render(html`<${App} />`, document.body);

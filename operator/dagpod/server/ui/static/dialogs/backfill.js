@@ -4,16 +4,14 @@ import { instant, zoneName } from "../lib/format.js";
 import { act, airflow } from "../lib/http.js";
 import { go, link } from "../lib/route.js";
 import { Field } from "../parts/controls.js";
-import { Dialog } from "../parts/dialog.js";
+import { Dialog, fieldsOf } from "../parts/dialog.js";
 import { Time } from "../parts/display.js";
 import { Preview, useDryRun } from "./preview.js";
 import { readConf } from "./trigger.js";
 
 export const REPROCESS = { none: "Leave them", failed: "Rerun the failed", completed: "Rerun all" };
 const COLUMNS = {
-  "Logical date": (run) => html`
-    <${Time} at=${run.logical_date} />
-  `,
+  "Logical date": (run) => html`<${Time} at=${run.logical_date} />`,
 };
 
 /** The days are whole: from the first one's start to the last one's end. */
@@ -29,7 +27,7 @@ export function Backfill({ dag }) {
   const { data, error } = useDryRun("POST", airflow(["backfills", "dry_run"]), range);
   function update({ currentTarget: form }) {
     const dated = form.elements.from.validity.valid && form.elements.to.validity.valid;
-    setRange(dated ? rangeOf(dag, Object.fromEntries(new FormData(form))) : null);
+    setRange(dated ? rangeOf(dag, fieldsOf(form)) : null);
   }
   async function start(fields) {
     const options = {
@@ -56,11 +54,7 @@ export function Backfill({ dag }) {
       </div>
       <div class="pair">
         <${Field} as="select" label="Existing runs" name="reprocess">
-          ${Object.entries(REPROCESS).map(
-            ([value, text]) => html`
-              <option value=${value}>${text}</option>
-            `,
-          )}
+          ${Object.entries(REPROCESS).map(([value, text]) => html`<option value=${value}>${text}</option>`)}
         <//>
         <${Field} as="select" label="Order" name="order">
           <option value="oldest">Oldest first</option>
@@ -74,9 +68,7 @@ export function Backfill({ dag }) {
       </details>
       ${
         range &&
-        html`
-          <${Preview} rows=${data?.backfills} error=${error} noun="run" verb="started" columns=${COLUMNS} />
-        `
+        html`<${Preview} rows=${data?.backfills} error=${error} noun="run" verb="started" columns=${COLUMNS} />`
       }
     <//>
   `;

@@ -31,12 +31,7 @@ function useFlags(labels, initial) {
       <${Check} label=${label} checked=${flags[name]} onChange=${(on) => setFlags({ ...flags, [name]: on })} />
     `,
   );
-  return [
-    flags,
-    html`
-      <div class="row">${boxes}</div>
-    `,
-  ];
+  return [flags, html`<div class="row">${boxes}</div>`];
 }
 
 export function Clear({ subject, failed, outdated }) {
@@ -120,7 +115,5 @@ export function MarkRun({ subject, failed }) {
 export function Cancel({ subject }) {
   const cancel = () => act("POST", dagpod([...runPath(subject), "cancel"])).then(() => `Cancelled ${subject.run_id}`);
   const text = "Its running tasks are stopped and no others start. It can be cleared later to run again.";
-  return html`
-    <${Confirm} title="Cancel ${subject.run_id}?" text=${text} submit="Cancel the run" onSubmit=${cancel} />
-  `;
+  return html`<${Confirm} title="Cancel ${subject.run_id}?" text=${text} submit="Cancel the run" onSubmit=${cancel} />`;
 }

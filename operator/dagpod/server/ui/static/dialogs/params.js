@@ -7,6 +7,12 @@ const typesOf = ({ rules }) => [rules.type ?? []].flat();
 const show = (value) => (typeof value === "string" ? value : JSON.stringify(value));
 const nameOf = (param) => `param ${param.name}`;
 
+/** The compiler lets a Param be null when only the DAG file knows its default. The form is for the other case. */
+export function withPlainRules(param) {
+  const [rules, other, ...more] = param.rules.anyOf ?? [];
+  return other?.type === "null" && !more.length && param.default === null ? { ...param, rules } : param;
+}
+
 function kindOf(param) {
   if (param.rules.enum) return "choice";
   const declared = typesOf(param).filter((type) => type !== "null");
@@ -38,7 +44,8 @@ export function readJson(text, what) {
 
 function valueOf(param, text) {
   const kind = kindOf(param);
-  if (text === initial(param) && !param.required) return param.default;
+  // A default that only the DAG file knows is null here, so an untouched null is left out of the conf.
+  if (text === initial(param) && !param.required) return param.default ?? undefined;
   if (kind === "choice") return choicesOf(param)[text];
   if (text === "" && (kind !== "text" || typesOf(param).includes("null"))) return null;
   if (kind === "text") return text;
@@ -59,16 +66,19 @@ export function ParamField({ param }) {
   const hint = [required && "Required.", description ?? rules.description_md, kind === "json" && "As JSON."]
     .filter(Boolean)
     .join(" ");
-  const common = { label: rules.title ?? param.name, name: nameOf(param), hint, required, readOnly: "const" in rules };
+  const placeholder = required || first ? null : "Optional";
+  const common = {
+    label: rules.title ?? param.name,
+    name: nameOf(param),
+    hint,
+    required,
+    placeholder,
+    readOnly: "const" in rules,
+  };
   if (kind === "choice") {
     return html`
       <${Field} as="select" ...${common}>
-        ${
-          !(first in choicesOf(param)) &&
-          html`
-            <option value=${first}></option>
-          `
-        }
+        ${!(first in choicesOf(param)) && html`<option value=${first}></option>`}
         ${choicesOf(param).map(
           (choice, at) => html`
             <option value=${at} defaultSelected=${String(at) === first}>
@@ -80,13 +90,9 @@ export function ParamField({ param }) {
     `;
   }
   if (kind === "json" || rules.format === "multiline" || first.includes("\n"))
-    return html`
-      <${Field} as="textarea" defaultValue=${first} ...${common} />
-    `;
+    return html`<${Field} as="textarea" defaultValue=${first} ...${common} />`;
   const [min, max] = [rules.minimum, rules.maximum].map((limit) => (limit == null ? null : show(limit)));
   const date = rules.format === "date" && /^(\d{4}-\d\d-\d\d)?$/.test(first);
   const input = kind === "number" ? { type: "number", step: "any", min, max } : { type: date ? "date" : "text" };
-  return html`
-    <${Field} defaultValue=${first} ...${input} ...${common} />
-  `;
+  return html`<${Field} defaultValue=${first} ...${input} ...${common} />`;
 }

@@ -29,21 +29,8 @@ export function Preview({ rows, error, noun, verb, columns }) {
   const count = rows?.length ? `${plural(rows.length, noun)} will be ${verb}${more}` : `No ${noun} will be ${verb}`;
   return html`
     <div class="preview stack tight">
-      ${
-        error
-          ? html`
-              <${Problem} error=${error} />
-            `
-          : html`
-              <h3 role="status">${rows ? count : "Looking…"}</h3>
-            `
-      }
-      ${
-        rows?.length > 0 &&
-        html`
-          <${Table} columns=${columns} rows=${rows.slice(0, MOST_SHOWN)} />
-        `
-      }
+      ${error ? html`<${Problem} error=${error} />` : html`<h3 role="status">${rows ? count : "Looking…"}</h3>`}
+      ${rows?.length > 0 && html`<${Table} columns=${columns} rows=${rows.slice(0, MOST_SHOWN)} />`}
     </div>
   `;
 }
@@ -53,19 +40,11 @@ export const instanceName = ({ task_id, map_index }) => (map_index >= 0 ? `${tas
 export function InstancePreview({ answer, verb }) {
   const rows = answer.data?.task_instances;
   const columns = {
-    Task: (row) => html`
-      <span class="text">${instanceName(row)}</span>
-    `,
+    Task: (row) => html`<span class="text">${instanceName(row)}</span>`,
     ...(new Set(rows?.map((row) => row.dag_run_id)).size > 1 && {
-      Run: (row) => html`
-        <span class="text">${row.dag_run_id}</span>
-      `,
+      Run: (row) => html`<span class="text">${row.dag_run_id}</span>`,
     }),
-    "State now": (row) => html`
-      <${Badge} state=${row.state} />
-    `,
+    "State now": (row) => html`<${Badge} state=${row.state} />`,
   };
-  return html`
-    <${Preview} rows=${rows} error=${answer.error} noun="task instance" verb=${verb} columns=${columns} />
-  `;
+  return html`<${Preview} rows=${rows} error=${answer.error} noun="task instance" verb=${verb} columns=${columns} />`;
 }

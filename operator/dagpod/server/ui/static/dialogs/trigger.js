@@ -7,7 +7,7 @@ import { go, link, route } from "../lib/route.js";
 import { Field } from "../parts/controls.js";
 import { Dialog } from "../parts/dialog.js";
 import { Pending } from "../parts/display.js";
-import { ParamField, readJson, readParams } from "./params.js";
+import { ParamField, readJson, readParams, withPlainRules } from "./params.js";
 
 export function readConf(text) {
   const conf = readJson(text.trim() || "{}", "The conf");
@@ -20,14 +20,8 @@ export function Trigger({ dag }) {
   const { dag_id, version } = dag;
   const { data, error } = useLive(view("structure", { dag_id, version }), { every: ONCE, parse: parseJson });
   const title = `Trigger ${dag_id}`;
-  if (!data)
-    return (
-      error &&
-      html`
-        <${Dialog} title=${title}><${Pending} error=${error} /><//>
-      `
-    );
-  const { params } = data;
+  if (!data) return error && html`<${Dialog} title=${title}><${Pending} error=${error} /><//>`;
+  const params = data.params.map(withPlainRules);
   async function trigger(fields) {
     const conf = { ...readParams(params, fields), ...readConf(fields.conf) };
     const body = { conf, dag_run_id: fields.run.trim() || null, logical_date: instant(fields.date) };
@@ -44,11 +38,7 @@ export function Trigger({ dag }) {
   }
   return html`
     <${Dialog} title=${title} submit="Trigger" onSubmit=${trigger}>
-      ${params.map(
-        (param) => html`
-          <${ParamField} param=${param} />
-        `,
-      )}
+      ${params.map((param) => html`<${ParamField} param=${param} />`)}
       <details open=${!params.length}>
         <summary>Run options</summary>
         <div class="stack">

@@ -14,8 +14,10 @@ token.listen((value) => sessionStorage.setItem(TOKEN, value));
 
 const inNamespace =
   (prefix) =>
-  (parts, query = {}) =>
-    `../ns/${[route.get().namespace, ...prefix, ...[parts].flat()].map(encodeURIComponent).join("/")}${queryString(query)}`;
+  (parts, query = {}) => {
+    const path = [route.get().namespace, prefix, parts].flat().map(encodeURIComponent);
+    return `../ns/${path.join("/")}${queryString(query)}`;
+  };
 
 /** Each takes a path, as a list of its parts, and a query. */
 export const airflow = inNamespace(["api", "v2"]);

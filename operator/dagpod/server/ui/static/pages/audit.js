@@ -9,9 +9,7 @@ function Subject({ dag_id, run_id, task_id }) {
   const name = [dag_id, run_id, task_id].filter(Boolean).join(" / ");
   return (
     dag_id &&
-    html`
-      <a data-cell href=${link({ dag: dag_id, query: { run: run_id, task: run_id && task_id } })}>${name}</a>
-    `
+    html`<a data-cell href=${link({ dag: dag_id, query: { run: run_id, task: run_id && task_id } })}>${name}</a>`
   );
 }
 
@@ -20,21 +18,13 @@ function Extra({ extra }) {
   const text = given
     .map(([name, value]) => `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`)
     .join(", ");
-  return html`
-    <span class="text muted" title=${text}>${text}</span>
-  `;
+  return html`<span class="text muted" title=${text}>${text}</span>`;
 }
 
 const COLUMNS = {
-  When: (event) => html`
-    <${Time} at=${event.when} />
-  `,
-  Who: (event) => html`
-    <span class="text">${event.owner}</span>
-  `,
-  Action: (event) => html`
-    <strong>${words(event.event)}</strong>
-  `,
+  When: (event) => html`<${Time} at=${event.when} />`,
+  Who: (event) => html`<span class="text">${event.owner}</span>`,
+  Action: (event) => html`<strong>${words(event.event)}</strong>`,
   On: Subject,
   Details: Extra,
 };

@@ -24,21 +24,16 @@ function Fields({ row, whole = {} }) {
     <${Field} label=${label} name=${name} defaultValue=${whole[name]} ...${more} />
   `;
   const extra = typeof (whole.extra ?? "") === "string" ? whole.extra : pretty(whole.extra);
+  const id = { defaultValue: row?.connection_id, readOnly: Boolean(row) };
   // An input would drop the line breaks of a password that is a key.
   const secret = whole.password?.includes("\n")
     ? { as: "textarea" }
     : { type: "password", autocomplete: "new-password" };
   return html`
     <div class="pair">
-      ${field("Connection id", "connection_id", { defaultValue: row?.connection_id, readOnly: Boolean(row), required: true })}
+      ${field("Connection id", "connection_id", { ...id, required: true })}
       ${field("Type", "conn_type", { required: true, list: "connection-types" })}
-      <datalist id="connection-types">
-        ${TYPES.map(
-          (type) => html`
-            <option value=${type} />
-          `,
-        )}
-      </datalist>
+      <datalist id="connection-types">${TYPES.map((type) => html`<option value=${type} />`)}</datalist>
     </div>
     <div class="pair">${field("Host", "host")}${field("Port", "port", { type: "number", min: 0, max: 65535 })}</div>
     <div class="pair">${field("Login", "login")}${field("Password", "password", secret)}</div>
@@ -73,6 +68,4 @@ const kind = {
   }),
 };
 
-export const Connections = () => html`
-  <${Collection} kind=${kind} />
-`;
+export const Connections = () => html`<${Collection} kind=${kind} />`;

@@ -36,9 +36,7 @@ const VIEWS = [
   {
     name: "audit",
     label: "Audit",
-    View: ({ dag }) => html`
-      <div class="padded stack"><${Audit} dagId=${dag.dag_id} /></div>
-    `,
+    View: ({ dag }) => html`<div class="padded stack"><${Audit} dagId=${dag.dag_id} /></div>`,
   },
 ];
 
@@ -51,9 +49,7 @@ function Heading({ dag, current }) {
     current: name === current,
     href: link({ dag: dag.dag_id, view: name, query }),
   }));
-  const release = html`
-    <${Button} onClick=${opens(Release, { dag })} ...${needs("pause")}>Unpause…<//>
-  `;
+  const release = html`<${Button} onClick=${opens(Release, { dag })} ...${needs("pause")}>Unpause…<//>`;
   return html`
     <header>
       <div class="row">
@@ -92,24 +88,12 @@ function Heading({ dag, current }) {
           `
         }
         <${NextRun} dag=${dag} prefix="Next run " />
-        ${
-          dag.description &&
-          html`
-            <p class="clip">${dag.description}</p>
-          `
-        }
+        ${dag.description && html`<p class="clip">${dag.description}</p>`}
       </div>
-      ${
-        dag.deleted &&
-        html`
-          <${Notice} kind="warning">This DAG's Workflow has been deleted. Its history is kept.<//>
-        `
-      }
+      ${dag.deleted && html`<${Notice} kind="warning">This DAG's Workflow has been deleted. Its history is kept.<//>`}
       ${
         isHeld(dag) &&
-        html`
-          <${Notice} kind="warning" action=${release}><${Sentence} text=${dag.schedule_message} /><//>
-        `
+        html`<${Notice} kind="warning" action=${release}><${Sentence} text=${dag.schedule_message} /><//>`
       }
       <${Tabs} label="Views" items=${tabs} />
     </header>
@@ -125,10 +109,7 @@ export function DagPage() {
   const run = chosen.data;
   const latest = useStructure(dag?.dag_id, dag?.version);
   const own = useStructure(dag?.dag_id, run && run.version !== dag?.version ? run.version : null);
-  if (!dag)
-    return html`
-      <${Pending} error=${error} />
-    `;
+  if (!dag) return html`<${Pending} error=${error} />`;
 
   const ofItsRun = run && run.version !== dag.version ? own : latest;
   const { data: structure, error: problem } = !ofRun ? latest : runId && !run ? chosen : ofItsRun;
@@ -139,12 +120,8 @@ export function DagPage() {
         <section class="view" aria-label="View">
           ${
             structure
-              ? html`
-                  <${View} dag=${dag} structure=${structure} run=${run} />
-                `
-              : html`
-                  <${Pending} error=${problem} />
-                `
+              ? html`<${View} dag=${dag} structure=${structure} run=${run} />`
+              : html`<${Pending} error=${problem} />`
           }
         </section>
         ${

@@ -20,23 +20,14 @@ const FILTERS = { all: "All", failed: "Failed", running: "Running", paused: "Pau
 const runLink = (dag, run) => link({ dag: dag.dag_id, query: { run: run?.run_id } });
 
 export const Tags = ({ dag }) =>
-  dag.tags.map(
-    (tag) => html`
-      <a class="tag" tabindex="-1" href=${link({ query: { tag } })}>${tag}</a>
-    `,
-  );
+  dag.tags.map((tag) => html`<a class="tag" tabindex="-1" href=${link({ query: { tag } })}>${tag}</a>`);
 
 const Name = (dag) => html`
   <div class="title">
     <a class="clip" data-cell href=${runLink(dag)} title=${dag.dag_id}>${dag.display_name ?? dag.dag_id}</a>
     <${Tags} dag=${dag} />
   </div>
-  ${
-    dag.description &&
-    html`
-      <small class="clip">${dag.description}</small>
-    `
-  }
+  ${dag.description && html`<small class="clip">${dag.description}</small>`}
 `;
 
 const History = (dag) => html`
@@ -52,10 +43,7 @@ const History = (dag) => html`
 
 function Latest(dag) {
   const run = dag.runs.at(-1);
-  if (!run)
-    return html`
-      <span class="muted">No runs yet</span>
-    `;
+  if (!run) return html`<span class="muted">No runs yet</span>`;
   return html`
     <a href=${runLink(dag, run)}><${Badge} state=${run.state} /></a>
     ${
@@ -70,16 +58,10 @@ function Latest(dag) {
 }
 
 const COLUMNS = {
-  "(Active)": (dag) => html`
-    <${PauseSwitch} dag=${dag} />
-  `,
+  "(Active)": (dag) => html`<${PauseSwitch} dag=${dag} />`,
   DAG: Name,
-  Schedule: (dag) => html`
-    <div class="clip schedule" title=${dag.schedule}>${dag.schedule}</div>
-  `,
-  "Next run": (dag) => html`
-    <${NextRun} dag=${dag} />
-  `,
+  Schedule: (dag) => html`<div class="clip schedule" title=${dag.schedule}>${dag.schedule}</div>`,
+  "Next run": (dag) => html`<${NextRun} dag=${dag} />`,
   "Recent runs": History,
   "Latest run": Latest,
   "(Actions)": (dag) => html`
@@ -134,9 +116,7 @@ export function DagList() {
   ];
   const nothing =
     q || tag || show !== "all" || pageOffset()
-      ? html`
-          <${Empty} title="No DAG matches"><a href=${link({})}>Show all</a><//>
-        `
+      ? html`<${Empty} title="No DAG matches"><a href=${link({})}>Show all</a><//>`
       : html`
           <${Empty} title="No DAGs in this namespace yet">
             <code>dagpod apply dags/</code> adds those in a folder.
@@ -160,21 +140,12 @@ export function DagList() {
       <${ImportErrors} />
       ${
         !data
-          ? html`
-              <${Pending} error=${error} />
-            `
+          ? html`<${Pending} error=${error} />`
           : data.dags.length
-            ? html`
-                <${Table} kind="dags" columns=${COLUMNS} rows=${data.dags} id="dag_id" />
-              `
+            ? html`<${Table} kind="dags" columns=${COLUMNS} rows=${data.dags} id="dag_id" />`
             : nothing
       }
-      ${
-        data &&
-        html`
-          <${Pager} total=${data.counts[show]} />
-        `
-      }
+      ${data && html`<${Pager} total=${data.counts[show]} />`}
     </div>
   `;
 }

@@ -46,6 +46,4 @@ const kind = {
   save: ({ name, slots, description }) => ({ name, slots: Number(slots), description: description || null }),
 };
 
-export const Pools = () => html`
-  <${Collection} kind=${kind} />
-`;
+export const Pools = () => html`<${Collection} kind=${kind} />`;

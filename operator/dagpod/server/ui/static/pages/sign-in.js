@@ -40,12 +40,7 @@ export function SignIn() {
           required
           autofocus
         />
-        ${
-          error &&
-          html`
-            <${Problem} error=${error} />
-          `
-        }
+        ${error && html`<${Problem} error=${error} />`}
         <${Button} type="submit" kind="primary">Sign in<//>
       </form>
     </main>

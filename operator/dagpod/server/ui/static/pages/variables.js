@@ -19,9 +19,7 @@ const kind = {
   hint: html`Tasks read them with <code>Variable.get</code> and <code>{{ var.value.KEY }}</code>.`,
   columns: {
     Key: strong("key"),
-    Value: (row) => html`
-      <span class="text mono">${row.value?.slice(0, 1000)}</span>
-    `,
+    Value: (row) => html`<span class="text mono">${row.value?.slice(0, 1000)}</span>`,
     Description: text("description"),
   },
   Fields,
@@ -30,6 +28,4 @@ const kind = {
   save: ({ key, value, description }) => ({ key, value, description: description || null }),
 };
 
-export const Variables = () => html`
-  <${Collection} kind=${kind} />
-`;
+export const Variables = () => html`<${Collection} kind=${kind} />`;

@@ -16,15 +16,7 @@ export function Head({ title, children }) {
   return html`
     <header>
       <div class="row">
-        ${
-          task
-            ? html`
-                <a class="clip" href=${select(run)}>${run}</a>
-              `
-            : html`
-                <span class="muted">Run</span>
-              `
-        }
+        ${task ? html`<a class="clip" href=${select(run)}>${run}</a>` : html`<span class="muted">Run</span>`}
         ${
           task &&
           index != null &&
@@ -48,12 +40,7 @@ export function Head({ title, children }) {
           href=${here({ task: null, index: null, try: null, tab: null, panel: "closed" })}
         />
       </div>
-      ${
-        title &&
-        html`
-          <h2>${title}</h2>
-        `
-      }${children}
+      ${title && html`<h2>${title}</h2>`}${children}
     </header>
   `;
 }
@@ -83,20 +70,11 @@ export function Why({ subject, state }) {
   if (!data) return null;
   const index = data.map_index >= 0 ? data.map_index : null;
   const elsewhere = data.task_id && (data.task_id !== subject.task_id || index !== (subject.map_index ?? null));
-  const action =
-    elsewhere &&
-    html`
-      <${Button} href=${select(data.run_id, data.task_id, index)}>Open the task<//>
-    `;
+  const action = elsewhere && html`<${Button} href=${select(data.run_id, data.task_id, index)}>Open the task<//>`;
   return html`
     <${Notice} kind=${state === "failed" ? "failure" : "info"}>
       <p><${Sentence} text=${data.sentence} /></p>
-      ${
-        data.next_step &&
-        html`
-          <p class="muted"><${Sentence} text=${data.next_step} /></p>
-        `
-      }
+      ${data.next_step && html`<p class="muted"><${Sentence} text=${data.next_step} /></p>`}
       ${action}
     <//>
   `;

@@ -33,12 +33,8 @@ export class LogReader {
     const query = { map_index: this.subject.map_index, try_number: this.number, offset, limit };
     const response = await get(dagpod([...taskPath(this.subject), "log"], query), signal);
     const header = (name) => JSON.parse(response.headers.get(`X-Log-${name}`));
-    return {
-      start: header("Start"),
-      size: header("Size"),
-      complete: header("Complete"),
-      bytes: await response.bytes(),
-    };
+    const [start, end, size, complete] = ["Start", "End", "Size", "Complete"].map(header);
+    return { start, end, size, complete, bytes: await response.bytes() };
   }
 
   get behind() {

@@ -15,11 +15,7 @@ const ERROR = /^.{0,80}\b(ERROR|CRITICAL|FATAL)\b|^Traceback \(|^[\w.]+(Error|Ex
 const WARNING = /^.{0,80}\bWARN(ING)?\b/;
 
 const coloured = (line) =>
-  spans(line).map(
-    ({ text, colour, bold }) => html`
-      <span class="${colour ?? ""} ${bold ? "bold" : ""}">${text}</span>
-    `,
-  );
+  spans(line).map(({ text, colour, bold }) => html`<span class="${colour ?? ""} ${bold ? "bold" : ""}">${text}</span>`);
 
 /** Plain lines that follow each other share one element, which keeps a long log quick to draw. */
 function draw(text) {
@@ -32,20 +28,10 @@ function draw(text) {
     if (line.includes("\x1b")) parts.push(coloured(line), "\n");
     else parts[parts.length - 1] += `${line}\n`;
   }
-  return blocks.map(
-    ({ level, parts }) => html`
-      <div class="line ${level}">${parts}</div>
-    `,
-  );
+  return blocks.map(({ level, parts }) => html`<div class="line ${level}">${parts}</div>`);
 }
 
-const Piece = ({ text }) =>
-  useMemo(
-    () => html`
-      <div>${draw(text)}</div>
-    `,
-    [text],
-  );
+const Piece = ({ text }) => useMemo(() => html`<div>${draw(text)}</div>`, [text]);
 
 function Window({ subject, number, picker }) {
   const [place, setPlace] = useState({ fromStart: false });
@@ -78,12 +64,7 @@ function Window({ subject, number, picker }) {
   return html`
     <div class="toolbar row">
       ${picker}
-      ${
-        size !== null &&
-        html`
-          <small>${bytes(size)}${complete ? "" : " · live"}</small>
-        `
-      }
+      ${size !== null && html`<small>${bytes(size)}${complete ? "" : " · live"}</small>`}
       <div class="row end">
         <${Button}
           kind="quiet"
@@ -107,52 +88,24 @@ function Window({ subject, number, picker }) {
       </div>
     </div>
     <div class="scroller log" role="log" aria-live="off" aria-label="Log" tabindex="0" ref=${ref} onScroll=${onScroll}>
-      ${
-        size === null &&
-        html`
-          <${Pending} error=${error} />
-        `
-      }
-      ${
-        size === 0 &&
-        html`
-          <${Empty} title=${complete ? "This try wrote nothing" : "Nothing written yet"} />
-        `
-      }
+      ${size === null && html`<${Pending} error=${error} />`}
+      ${size === 0 && html`<${Empty} title=${complete ? "This try wrote nothing" : "Nothing written yet"} />`}
       ${
         start > 0 &&
-        html`
-          <${Button} onClick=${() => more(reader.earlier())}>Show more of the ${bytes(start)} before this<//>
-        `
+        html`<${Button} onClick=${() => more(reader.earlier())}>Show more of the ${bytes(start)} before this<//>`
       }
-      <div>
-        ${pieces.map(
-          ({ start, text }) => html`
-            <${Piece} key=${start} text=${text} />
-          `,
-        )}
-      </div>
+      <div>${pieces.map(({ start, text }) => html`<${Piece} key=${start} text=${text} />`)}</div>
       ${rest && draw(rest)}
       ${
         reader.behind &&
-        html`
-          <${Button} onClick=${() => more(reader.later())}>Show more of the ${bytes(size - end)} after this<//>
-        `
+        html`<${Button} onClick=${() => more(reader.later())}>Show more of the ${bytes(size - end)} after this<//>`
       }
     </div>
   `;
 }
 
 export function Log({ subject, number, picker, task }) {
-  if (task.kind === "empty")
-    return html`
-      <${Empty} title="No log">This task does no work, so it has no Pod.<//>
-    `;
-  if (!number)
-    return html`
-      <${Empty} title="No log">This task has not run.<//>
-    `;
-  return html`
-    <${Window} key=${number} subject=${subject} number=${number} picker=${picker} />
-  `;
+  if (task.kind === "empty") return html`<${Empty} title="No log">This task does no work, so it has no Pod.<//>`;
+  if (!number) return html`<${Empty} title="No log">This task has not run.<//>`;
+  return html`<${Window} key=${number} subject=${subject} number=${number} picker=${picker} />`;
 }

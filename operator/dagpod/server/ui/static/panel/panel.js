@@ -15,16 +15,11 @@ function Content({ dag, run, structure, error }) {
     `;
   const subject = { dag_id: dag.dag_id, run_id: run.run_id };
   const props = { run, structure, outdated: run.version !== dag.version };
-  if (!task_id)
-    return html`
-      <${RunPanel} key=${run.run_id} subject=${subject} ...${props} />
-    `;
+  if (!task_id) return html`<${RunPanel} key=${run.run_id} subject=${subject} ...${props} />`;
   const task = structure.tasks.find(({ id }) => id === task_id) ?? { id: task_id, after: [] };
   const Kind = task.mapped && index == null ? MappedPanel : TaskPanel;
   const instance = { ...subject, task_id, map_index: index == null ? undefined : Number(index) };
-  return html`
-    <${Kind} key=${JSON.stringify(instance)} subject=${instance} task=${task} ...${props} />
-  `;
+  return html`<${Kind} key=${JSON.stringify(instance)} subject=${instance} task=${task} ...${props} />`;
 }
 
 export function Panel(props) {

@@ -14,28 +14,16 @@ import { Badge, Tally } from "../parts/icon.js";
 import { Snippet } from "../parts/source.js";
 import { Actions, Head, Why } from "./head.js";
 
-export const time = (at) =>
-  at &&
-  html`
-    <${Time} at=${at} />
-  `;
+export const time = (at) => at && html`<${Time} at=${at} />`;
 
 export function RunPanel({ subject, run, outdated }) {
   const { data: more } = useLive(airflow(runPath(subject)), { every: 10 * SECOND, parse: parseJson });
   const facts = {
-    Tasks:
-      Object.keys(run.tasks).length > 0 &&
-      html`
-        <${Tally} counts=${countsOf(run)} />
-      `,
+    Tasks: Object.keys(run.tasks).length > 0 && html`<${Tally} counts=${countsOf(run)} />`,
     Type: words(run.run_type),
     "Triggered by": more?.triggering_user_name,
     "Logical date": time(run.logical_date),
-    "Data interval":
-      more &&
-      html`
-        ${time(more.data_interval_start)} to ${time(more.data_interval_end)}
-      `,
+    "Data interval": more && html`${time(more.data_interval_start)} to ${time(more.data_interval_end)}`,
     Queued: time(more?.queued_at),
     Started: time(run.start_date),
     Ended: time(run.end_date),
@@ -46,18 +34,11 @@ export function RunPanel({ subject, run, outdated }) {
     <${Head} title=${run.run_id}>
       <div class="row">
         <${Badge} state=${run.state} />
-        ${
-          run.start_date &&
-          html`
-            <span class="muted"><${Duration} of=${run} /></span>
-          `
-        }
+        ${run.start_date && html`<span class="muted"><${Duration} of=${run} /></span>`}
         <${Actions} subject=${subject} state=${run.state} outdated=${outdated}>
           ${
             !run.end_date &&
-            html`
-              <${Button} icon=${Ban} onClick=${opens(Cancel, { subject })} ...${needs("change")}>Cancel<//>
-            `
+            html`<${Button} icon=${Ban} onClick=${opens(Cancel, { subject })} ...${needs("change")}>Cancel<//>`
           }
         <//>
       </div>

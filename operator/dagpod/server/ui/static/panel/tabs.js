@@ -13,9 +13,7 @@ const OPEN_XCOMS = 5;
 
 function Value({ value, language }) {
   const whole = typeof value === "string" ? value : pretty(value);
-  return html`
-    <${Snippet} text=${whole} language=${typeof value === "string" ? language : "json"} />
-  `;
+  return html`<${Snippet} text=${whole} language=${typeof value === "string" ? language : "json"} />`;
 }
 
 export function Details({ subject, instance, task }) {
@@ -43,12 +41,7 @@ export function Details({ subject, instance, task }) {
   return html`
     <div class="padded stack">
       <${Facts} of=${facts} />
-      ${
-        task.doc &&
-        html`
-          <${Markdown} text=${task.doc} />
-        `
-      }
+      ${task.doc && html`<${Markdown} text=${task.doc} />`}
     </div>
   `;
 }
@@ -56,9 +49,7 @@ export function Details({ subject, instance, task }) {
 export function Rendered({ instance }) {
   const fields = Object.entries(instance.rendered_fields ?? {}).filter(([, value]) => value !== null);
   if (!fields.length)
-    return html`
-      <${Empty} title="Nothing rendered">A task's template fields show here once a try has ended.<//>
-    `;
+    return html`<${Empty} title="Nothing rendered">A task's template fields show here once a try has ended.<//>`;
   return html`
     <div class="padded stack">
       ${fields.map(
@@ -84,16 +75,7 @@ function XCom({ subject, name, first }) {
   return html`
     <details open=${open} onToggle=${(event) => setOpen(event.target.open)}>
       <summary>${name}</summary>
-      ${
-        open &&
-        (data
-          ? html`
-              <${Value} value=${data.value} />
-            `
-          : html`
-              <${Pending} error=${error} />
-            `)
-      }
+      ${open && (data ? html`<${Value} value=${data.value} />` : html`<${Pending} error=${error} />`)}
     </details>
   `;
 }
@@ -102,14 +84,8 @@ export function XComs({ subject }) {
   const { data, error } = useLive(
     airflow([...taskPath(subject), "xcomEntries"], { map_index: subject.map_index, limit: 1000 }),
   );
-  if (!data)
-    return html`
-      <${Pending} error=${error} />
-    `;
-  if (!data.total_entries)
-    return html`
-      <${Empty} title="No XComs">What the task returns or pushes shows here.<//>
-    `;
+  if (!data) return html`<${Pending} error=${error} />`;
+  if (!data.total_entries) return html`<${Empty} title="No XComs">What the task returns or pushes shows here.<//>`;
   return html`
     <div class="padded stack">
       ${data.xcom_entries.map(
@@ -122,9 +98,7 @@ export function XComs({ subject }) {
 }
 
 const EVENTS = {
-  Time: (event) => html`
-    <${Time} at=${event.time} />
-  `,
+  Time: (event) => html`<${Time} at=${event.time} />`,
   Reason: (event) => html`
     <span class=${event.type === "Warning" ? "warn" : ""}>
       ${event.type === "Warning" && "Warning: "}${event.reason}
@@ -166,25 +140,18 @@ function Container({ name, image, state, resources }) {
 export function Pod({ subject, number, picker }) {
   const url = number > 0 && dagpod([...taskPath(subject), "pod"], { map_index: subject.map_index, try_number: number });
   const { data, error } = useLive(url, { every: 5 * SECOND });
-  if (!url)
-    return html`
-      <${Empty} title="No Pod yet">It gets one when its turn comes.<//>
-    `;
+  if (!url) return html`<${Empty} title="No Pod yet">It gets one when its turn comes.<//>`;
   const { name, pod, events } = data ?? {};
   return html`
     <div class="toolbar row">${picker}</div>
     ${
       !data
-        ? html`
-            <${Pending} error=${error} />
-          `
+        ? html`<${Pending} error=${error} />`
         : html`
             <div class="padded stack">
               <${Facts}
                 of=${{
-                  Name: html`
-                    <code>${name}</code>
-                  `,
+                  Name: html`<code>${name}</code>`,
                   Phase: pod?.phase ?? "The Pod is gone. Its log is kept.",
                   Node: pod?.node,
                   Reason: pod?.reason,

@@ -30,9 +30,7 @@ function TryPicker({ subject, instance, number }) {
   ]);
   // The latest is not pinned in the link, so that the panel follows a retry.
   const choose = (value) => go(here({ try: Number(value) === instance.try_number ? null : value }), { replace: true });
-  return html`
-    <${Select} label="Try" value=${number} options=${options} onChange=${choose} />
-  `;
+  return html`<${Select} label="Try" value=${number} options=${options} onChange=${choose} />`;
 }
 
 export function TaskPanel({ subject, task, outdated }) {
@@ -47,20 +45,12 @@ export function TaskPanel({ subject, task, outdated }) {
   const { name: current, Tab } = TABS.find(({ name }) => name === query.tab) ?? TABS[0];
   const tabs = TABS.map(({ name, label }) => ({ label, href: here({ tab: name }), current: name === current }));
   const number = Math.min(Math.max(1, parseInt(query.try) || Infinity), instance.try_number);
-  const picker = html`
-    <${TryPicker} subject=${subject} instance=${instance} number=${number} />
-  `;
+  const picker = html`<${TryPicker} subject=${subject} instance=${instance} number=${number} />`;
   return html`
     <${Head} title=${title}>
       <div class="row">
         <${Badge} state=${instance.state} />
-        ${
-          instance.start_date &&
-          instance.state &&
-          html`
-            <span class="muted"><${Duration} of=${instance} /></span>
-          `
-        }
+        ${instance.start_date && instance.state && html`<span class="muted"><${Duration} of=${instance} /></span>`}
         <${Actions} subject=${subject} state=${instance.state} outdated=${outdated} />
       </div>
       <${Why} subject=${subject} state=${instance.state} />
@@ -77,21 +67,13 @@ export function MappedPanel({ subject, run, outdated }) {
     keep: true,
   });
   const columns = {
-    Index: (one) => html`
-      <a data-cell href=${select(run_id, task_id, one.map_index)}>${instanceName(one)}</a>
-    `,
+    Index: (one) => html`<a data-cell href=${select(run_id, task_id, one.map_index)}>${instanceName(one)}</a>`,
     ...(data?.some((one) => one.map_label) && {
-      Label: (one) => html`
-        <span class="text">${one.map_label}</span>
-      `,
+      Label: (one) => html`<span class="text">${one.map_label}</span>`,
     }),
-    State: (one) => html`
-      <${Badge} state=${one.state} />
-    `,
+    State: (one) => html`<${Badge} state=${one.state} />`,
     Tries: (one) => one.try_number,
-    Duration: (one) => html`
-      <${Duration} of=${one} />
-    `,
+    Duration: (one) => html`<${Duration} of=${one} />`,
   };
   return html`
     <${Head} title="${task_id} [ ]">
@@ -101,15 +83,7 @@ export function MappedPanel({ subject, run, outdated }) {
       </div>
     <//>
     <div class="padded stack">
-      ${
-        data
-          ? html`
-              <${Table} columns=${columns} rows=${data} id="map_index" />
-            `
-          : html`
-              <${Pending} error=${error} />
-            `
-      }
+      ${data ? html`<${Table} columns=${columns} rows=${data} id="map_index" />` : html`<${Pending} error=${error} />`}
       <${Pager} total=${total(counts)} name="skip" />
     </div>
   `;

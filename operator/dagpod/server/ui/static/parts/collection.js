@@ -14,13 +14,7 @@ function Editor({ noun, path, id, row, whole, Fields, save, replace }) {
   const name = row?.[id];
   const { data, error } = useLive(row && whole?.(name), { every: ONCE });
   const title = row ? `Edit ${name}` : `Add a ${noun}`;
-  if (row && whole && !data)
-    return (
-      error &&
-      html`
-        <${Dialog} title=${title}><${Pending} error=${error} /><//>
-      `
-    );
+  if (row && whole && !data) return error && html`<${Dialog} title=${title}><${Pending} error=${error} /><//>`;
   async function submit(fields) {
     const body = save({ ...fields, [id]: name ?? fields[id].trim() });
     const { [id]: key, ...rest } = body;
@@ -83,9 +77,5 @@ export function Collection({ kind }) {
   `;
 }
 
-export const strong = (field) => (row) => html`
-  <strong>${row[field]}</strong>
-`;
-export const text = (field) => (row) => html`
-  <span class="text">${row[field]}</span>
-`;
+export const strong = (field) => (row) => html`<strong>${row[field]}</strong>`;
+export const text = (field) => (row) => html`<span class="text">${row[field]}</span>`;

@@ -14,13 +14,7 @@ export function Button({ icon, label, kind = "", shortcut, children, ...rest }) 
     title,
     ...rest,
   };
-  const inside = [
-    icon &&
-      html`
-        <${Icon} of=${icon} />
-      `,
-    children,
-  ];
+  const inside = [icon && html`<${Icon} of=${icon} />`, children];
   return rest.href ? h("a", props, inside) : h("button", { type: "button", ...props }, inside);
 }
 
@@ -60,11 +54,7 @@ export function Select({ label, value, options, onChange, ...rest }) {
   const pairs = Array.isArray(options) ? options : Object.entries(options);
   return html`
     <select aria-label=${label} value=${value} onChange=${(event) => onChange(event.target.value)} ...${rest}>
-      ${pairs.map(
-        ([option, text]) => html`
-          <option value=${option}>${text}</option>
-        `,
-      )}
+      ${pairs.map(([option, text]) => html`<option value=${option}>${text}</option>`)}
     </select>
   `;
 }
@@ -83,12 +73,7 @@ export function Field({ label, hint, as = "input", ...rest }) {
     <div class="field">
       <label for=${id}>${label}</label>
       ${h(as, { id, "aria-describedby": hint ? `${id}-hint` : null, autocomplete: "off", spellcheck: false, ...rest })}
-      ${
-        hint &&
-        html`
-          <small id="${id}-hint">${hint}</small>
-        `
-      }
+      ${hint && html`<small id="${id}-hint">${hint}</small>`}
     </div>
   `;
 }

@@ -15,6 +15,15 @@ export const opens = (component, props) => () => current.set(h(component, props)
 
 export const DialogHost = () => current.use();
 
+/** Inputs rewrite line ends, so a field that the user has not changed gives exactly the text that it was given. */
+export function fieldsOf(form) {
+  const shown = (field) => field.defaultValue?.replace(/\r\n?|\n/g, field.matches("textarea") ? "\n" : "");
+  const named = [...form.elements].filter((field) => field.name);
+  return Object.fromEntries(
+    named.map((field) => [field.name, field.value === shown(field) ? field.defaultValue : field.value]),
+  );
+}
+
 /** `onSubmit` gets the form's fields and returns what to tell the user. If it throws, the dialog stays open. */
 export function Dialog({ title, submit, danger, disabled, onSubmit, onInput, children }) {
   const ref = useRef(null);
@@ -29,7 +38,7 @@ export function Dialog({ title, submit, danger, disabled, onSubmit, onInput, chi
     if (busy || disabled) return;
     setProgress({ busy: true });
     try {
-      toast(await onSubmit(Object.fromEntries(new FormData(event.target))));
+      toast(await onSubmit(fieldsOf(event.target)));
       close();
     } catch (error) {
       setProgress({ error });
@@ -43,12 +52,7 @@ export function Dialog({ title, submit, danger, disabled, onSubmit, onInput, chi
           <${Button} kind="quiet" icon=${X} label="Close" onClick=${close} />
         </header>
         <div class="content">${children}</div>
-        ${
-          error &&
-          html`
-            <${Problem} error=${error} />
-          `
-        }
+        ${error && html`<${Problem} error=${error} />`}
         ${
           submit &&
           html`
@@ -65,6 +69,4 @@ export function Dialog({ title, submit, danger, disabled, onSubmit, onInput, chi
   `;
 }
 
-export const Confirm = ({ text, ...dialog }) => html`
-  <${Dialog} danger ...${dialog}><p>${text}</p><//>
-`;
+export const Confirm = ({ text, ...dialog }) => html`<${Dialog} danger ...${dialog}><p>${text}</p><//>`;

@@ -8,18 +8,11 @@ import { Icon } from "./icon.js";
 
 export const NOTHING = "–";
 
-export const Time = ({ at }) =>
-  at
-    ? html`
-        <time datetime=${at} title=${at}>${stamp(at)}</time>
-      `
-    : NOTHING;
+export const Time = ({ at }) => (at ? html`<time datetime=${at} title=${at}>${stamp(at)}</time>` : NOTHING);
 
 export function Ago({ at }) {
   const now = useNow();
-  return html`
-    <time datetime=${at} title="${stamp(at)} ${zoneName()}">${ago(at, now)}</time>
-  `;
+  return html`<time datetime=${at} title="${stamp(at)} ${zoneName()}">${ago(at, now)}</time>`;
 }
 
 export function Duration({ of }) {
@@ -32,13 +25,7 @@ export const Sentence = ({ text }) =>
   text
     .replace(/`\.$/, "`")
     .split(/`([^`]+)`/)
-    .map((part, at) =>
-      at % 2
-        ? html`
-            <code title=${part}>${part}</code>
-          `
-        : part,
-    );
+    .map((part, at) => (at % 2 ? html`<code title=${part}>${part}</code>` : part));
 
 export const Notice = ({ kind = "info", action, children }) => html`
   <div class="notice ${kind}" role=${kind === "error" ? "alert" : null}>
@@ -64,12 +51,8 @@ export const Empty = ({ title, children }) => html`
 /** What to show in place of an answer that has not come. */
 export const Pending = ({ error }) =>
   error
-    ? html`
-        <div class="padded"><${Problem} error=${error} /></div>
-      `
-    : html`
-        <p class="loading" role="status">Loading…</p>
-      `;
+    ? html`<div class="padded"><${Problem} error=${error} /></div>`
+    : html`<p class="loading" role="status">Loading…</p>`;
 
 /** Names and values. Those with no value are left out. */
 export const Facts = ({ of }) => html`
@@ -95,15 +78,7 @@ export const Table = ({ kind = "", columns, rows, id, current }) => html`
         <tr>
           ${Object.keys(columns).map(
             (name) => html`
-              <th scope="col">
-                ${
-                  name[0] === "("
-                    ? html`
-                        <span class="unseen">${name.slice(1, -1)}</span>
-                      `
-                    : name
-                }
-              </th>
+              <th scope="col">${name[0] === "(" ? html`<span class="unseen">${name.slice(1, -1)}</span>` : name}</th>
             `,
           )}
         </tr>
@@ -112,11 +87,7 @@ export const Table = ({ kind = "", columns, rows, id, current }) => html`
         ${rows.map(
           (row, at) => html`
             <tr key=${id ? row[id] : at} data-row class=${current?.(row) ? "current" : null}>
-              ${Object.values(columns).map(
-                (cell) => html`
-                  <td>${cell(row)}</td>
-                `,
-              )}
+              ${Object.values(columns).map((cell) => html`<td>${cell(row)}</td>`)}
             </tr>
           `,
         )}

@@ -21,9 +21,7 @@ export const Badge = ({ state, children }) => html`
 export const Tally = ({ counts }) => html`
   <span class="tally">
     ${ranked(counts).map(
-      ([state, count]) => html`
-        <${Badge} state=${state}>${count} ${stateName(state).toLowerCase()}<//>
-      `,
+      ([state, count]) => html`<${Badge} state=${state}>${count} ${stateName(state).toLowerCase()}<//>`,
     )}
   </span>
 `;

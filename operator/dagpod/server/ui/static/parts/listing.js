@@ -13,18 +13,9 @@ export function Listing({ path, query, items, empty, children, ...table }) {
     every: 3 * SECOND,
     keep: true,
   });
-  if (!data)
-    return html`
-      <${Pending} error=${error} />
-    `;
+  if (!data) return html`<${Pending} error=${error} />`;
   if (!data.total_entries)
-    return q
-      ? html`
-          <${Empty} title="Nothing matches" />
-        `
-      : html`
-          <${Empty} title=${empty}>${children}<//>
-        `;
+    return q ? html`<${Empty} title="Nothing matches" />` : html`<${Empty} title=${empty}>${children}<//>`;
   return html`
     <${Table} rows=${data[items]} ...${table} />
     <${Pager} total=${data.total_entries} />

@@ -7,26 +7,18 @@ const LANGUAGES = { python: "python", py: "python", bash: "bash", sh: "bash", js
 
 const draw = (tokens) => tokens.map((token) => (KINDS[token.type] ?? (() => token.raw))(token));
 const within = (tag) => (token) => h(tag, null, draw(token.tokens));
-const cells = (row, tag) => html`
-  <tr>${row.map(within(tag))}</tr>
-`;
+const cells = (row, tag) => html`<tr>${row.map(within(tag))}</tr>`;
 
 const anchor = (href, inside) =>
   /^(https?:\/\/|mailto:)/i.test(href)
-    ? html`
-        <a href=${href} target="_blank" rel="noopener noreferrer">${inside}</a>
-      `
+    ? html`<a href=${href} target="_blank" rel="noopener noreferrer">${inside}</a>`
     : inside;
 
 const KINDS = {
   space: () => null,
   def: () => null,
-  hr: () => html`
-    <hr />
-  `,
-  br: () => html`
-    <br />
-  `,
+  hr: () => html`<hr />`,
+  br: () => html`<br />`,
   heading: (token) => within(`h${Math.min(6, token.depth + 2)}`)(token),
   paragraph: within("p"),
   blockquote: within("blockquote"),
@@ -35,9 +27,7 @@ const KINDS = {
   del: within("del"),
   escape: (token) => token.text,
   text: (token) => (token.tokens ? draw(token.tokens) : token.text),
-  codespan: (token) => html`
-    <code>${token.text}</code>
-  `,
+  codespan: (token) => html`<code>${token.text}</code>`,
   code: ({ text, lang }) => html`
     <${Snippet} text=${text} language=${Object.hasOwn(LANGUAGES, lang) && LANGUAGES[lang]} />
   `,
@@ -60,9 +50,4 @@ function dedent(text) {
 }
 
 export const Markdown = ({ text }) =>
-  useMemo(
-    () => html`
-      <div class="prose">${draw(Lexer.lex(dedent(text)))}</div>
-    `,
-    [text],
-  );
+  useMemo(() => html`<div class="prose">${draw(Lexer.lex(dedent(text)))}</div>`, [text]);

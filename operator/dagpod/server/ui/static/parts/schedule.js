@@ -53,14 +53,8 @@ export function PauseSwitch({ dag }) {
 }
 
 export function NextRun({ dag, prefix = "" }) {
-  if (isHeld(dag))
-    return html`
-      <span class="warn" title=${dag.schedule_message}>Held</span>
-    `;
-  if (dag.schedule_reason !== "Active")
-    return html`
-      <span class="muted">${dag.schedule_reason}</span>
-    `;
+  if (isHeld(dag)) return html`<span class="warn" title=${dag.schedule_message}>Held</span>`;
+  if (dag.schedule_reason !== "Active") return html`<span class="muted">${dag.schedule_reason}</span>`;
   return (
     dag.next_run_after &&
     html`

@@ -21,14 +21,7 @@ export function highlight(text, language) {
   for (const [piece, type] of flatten(language && text.length < MOST_COLOURED ? tokenize(text, language) : text)) {
     piece.split("\n").forEach((part, at) => {
       if (at) lines.push([]);
-      if (part)
-        lines.at(-1).push(
-          type
-            ? html`
-                <span data-token=${type}>${part}</span>
-              `
-            : part,
-        );
+      if (part) lines.at(-1).push(type ? html`<span data-token=${type}>${part}</span>` : part);
     });
   }
   return lines;
@@ -51,12 +44,7 @@ export function Snippet({ text, language }) {
   return html`
     <div class="snippet">
       <pre tabindex="0">${lines.map((line, at) => [at ? "\n" : "", line])}</pre>
-      ${
-        text.length > MOST_SHOWN &&
-        html`
-          <small>Only the first ${plural(MOST_SHOWN, "character")} are shown.</small>
-        `
-      }
+      ${text.length > MOST_SHOWN && html`<small>Only the first ${plural(MOST_SHOWN, "character")} are shown.</small>`}
       <${CopyButton} text=${text} />
     </div>
   `;

@@ -29,12 +29,7 @@ const KEYS = [
 const Shortcuts = () => html`
   <${Dialog} title="Keyboard">
     <${Facts}
-      of=${KEYS.map(([key, what]) => [
-        html`
-          <kbd>${key}</kbd>
-        `,
-        what,
-      ])}
+      of=${KEYS.map(([key, what]) => [html`<kbd>${key}</kbd>`, what])}
     />
   <//>
 `;
@@ -89,12 +84,7 @@ export function TopBar({ me, pages }) {
         />
         <${Button} kind="quiet" icon=${Keyboard} label="Keyboard shortcuts" shortcut="?" onClick=${opens(Shortcuts)} />
         <span class="who clip" title=${me.user}>${me.user}</span>
-        ${
-          token.get() &&
-          html`
-            <${Button} kind="quiet" icon=${LogOut} label="Sign out" onClick=${signOut} />
-          `
-        }
+        ${token.get() && html`<${Button} kind="quiet" icon=${LogOut} label="Sign out" onClick=${signOut} />`}
       </div>
     </header>
   `;

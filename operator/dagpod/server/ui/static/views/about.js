@@ -19,12 +19,7 @@ export function About({ dag, structure }) {
   };
   return html`
     <div class="padded stack">
-      ${
-        structure.doc &&
-        html`
-          <div class="card padded"><${Markdown} text=${structure.doc} /></div>
-        `
-      }
+      ${structure.doc && html`<div class="card padded"><${Markdown} text=${structure.doc} /></div>`}
       <div class="card padded"><${Facts} of=${facts} /></div>
     </div>
   `;

@@ -26,32 +26,19 @@ function Progress({ backfill }) {
       <${Tally} counts=${{ success, failed, running, none }} />
       ${
         data.cancelled
-          ? html`
-              <span class="muted">Cancelled</span>
-            `
-          : running + none > 0 &&
-            html`
-              <${Button} icon=${Ban} onClick=${cancel} ...${needs("backfill")}>Cancel<//>
-            `
+          ? html`<span class="muted">Cancelled</span>`
+          : running + none > 0 && html`<${Button} icon=${Ban} onClick=${cancel} ...${needs("backfill")}>Cancel<//>`
       }
     </div>
   `;
 }
 
 const COLUMNS = {
-  Name: (backfill) => html`
-    <strong>${backfill.name}</strong>
-  `,
-  From: (backfill) => html`
-    <${Time} at=${backfill.from_date} />
-  `,
-  To: (backfill) => html`
-    <${Time} at=${backfill.to_date} />
-  `,
+  Name: (backfill) => html`<strong>${backfill.name}</strong>`,
+  From: (backfill) => html`<${Time} at=${backfill.from_date} />`,
+  To: (backfill) => html`<${Time} at=${backfill.to_date} />`,
   "Existing runs": (backfill) => REPROCESS[backfill.reprocess_behavior],
-  Runs: (backfill) => html`
-    <${Progress} backfill=${backfill} />
-  `,
+  Runs: (backfill) => html`<${Progress} backfill=${backfill} />`,
 };
 
 export const Backfills = ({ dag }) => html`

@@ -8,19 +8,8 @@ import { CopyButton, highlight } from "../parts/source.js";
 function Source({ dag }) {
   const { data, error } = useLive(airflow(["dagSources", dag.dag_id]), { every: ONCE });
   const text = data?.content?.replace(/\r\n/g, "\n").trimEnd() ?? "";
-  const lines = useMemo(
-    () =>
-      highlight(text, "python").map(
-        (line) => html`
-          <div>${line}</div>
-        `,
-      ),
-    [text],
-  );
-  if (!data)
-    return html`
-      <${Pending} error=${error} />
-    `;
+  const lines = useMemo(() => highlight(text, "python").map((line) => html`<div>${line}</div>`), [text]);
+  if (!data) return html`<${Pending} error=${error} />`;
   return html`
     <div class="toolbar row">
       <strong>${dag.file}</strong>
@@ -33,9 +22,7 @@ function Source({ dag }) {
 
 export const Code = ({ dag }) =>
   dag.file
-    ? html`
-        <${Source} key=${dag.version} dag=${dag} />
-      `
+    ? html`<${Source} key=${dag.version} dag=${dag} />`
     : html`
         <${Empty} title="This Workflow was written as YAML">
           <code>kubectl get workflow ${dag.name} -o yaml</code> shows it.

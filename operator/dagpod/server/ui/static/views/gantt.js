@@ -47,7 +47,8 @@ function Track({ spans, axis }) {
     <div class="track">
       ${bars.map(({ phase, start, end, state, number }) => {
         const share = (end - start) / axis.length;
-        const label = `${PHASES[phase]}${number ? `, try ${number}` : ""}: ${duration(end - start)}${state ? `, ${stateName(state).toLowerCase()}` : ""}`;
+        const outcome = state ? `, ${stateName(state).toLowerCase()}` : "";
+        const label = `${PHASES[phase]}${number ? `, try ${number}` : ""}: ${duration(end - start)}${outcome}`;
         return html`
           <i
             class=${phase}
@@ -57,22 +58,11 @@ function Track({ spans, axis }) {
             data-state=${state}
             style=${{ left: at(start), width: percent(share) }}
           >
-            ${
-              state &&
-              state !== "success" &&
-              html`
-                <${Icon} of=${ICONS[state]} />
-              `
-            }
+            ${state && state !== "success" && html`<${Icon} of=${ICONS[state]} />`}
           </i>
         `;
       })}
-      ${
-        bars.length > 0 &&
-        html`
-          <small style=${{ left: at(end) }}>${duration(end - start)}</small>
-        `
-      }
+      ${bars.length > 0 && html`<small style=${{ left: at(end) }}>${duration(end - start)}</small>`}
     </div>
   `;
 }
@@ -175,9 +165,7 @@ function Chart({ dag, structure, run, data }) {
           <div class="name"><small>${isFinite(axis.start) && `From ${stamp(axis.start * 1000)}`}</small></div>
           <div class="track">
             ${axis.ticks.map(
-              (tick) => html`
-                <span style=${{ left: percent(tick / axis.length) }}>${tickLabel(tick)}</span>
-              `,
+              (tick) => html`<span style=${{ left: percent(tick / axis.length) }}>${tickLabel(tick)}</span>`,
             )}
           </div>
         </div>
@@ -200,15 +188,6 @@ function Chart({ dag, structure, run, data }) {
 export function Gantt(props) {
   const { dag, run } = props;
   const { data, error } = useLive(run && view("gantt", { dag_id: dag.dag_id, run_id: run.run_id }), { keep: true });
-  if (!run)
-    return html`
-      <${NoRuns} />
-    `;
-  return data
-    ? html`
-        <${Chart} ...${props} data=${data} />
-      `
-    : html`
-        <${Pending} error=${error} />
-      `;
+  if (!run) return html`<${NoRuns} />`;
+  return data ? html`<${Chart} ...${props} data=${data} />` : html`<${Pending} error=${error} />`;
 }

@@ -53,12 +53,7 @@ function Box({ box, run, span, tree, current }) {
       .join("\n"),
   };
   const inside = html`
-    ${
-      state &&
-      html`
-        <${Mark} state=${state} />
-      `
-    }
+    ${state && html`<${Mark} state=${state} />`}
     <div>
       <strong class="clip">${box.label}${box.mapped ? " [ ]" : ""}</strong>
       <small class="clip">${caption(box, counts, span)}</small>
@@ -101,13 +96,7 @@ const Edges = ({ edges, near }) => html`
         <path class="edge ${from === near || to === near ? "near" : ""}" d=${path} marker-end="url(#arrow)" />
       `,
     )}
-    ${edges.map(
-      ({ label, x, y }) =>
-        label &&
-        html`
-          <text x=${x} y=${y}>${label}</text>
-        `,
-    )}
+    ${edges.map(({ label, x, y }) => label && html`<text x=${x} y=${y}>${label}</text>`)}
   </svg>
 `;
 
@@ -136,12 +125,7 @@ export function Graph({ dag, structure, run }) {
 
   return html`
     <div class="toolbar row">
-      ${
-        run &&
-        html`
-          <${RunPicker} dag=${dag} run=${run} />
-        `
-      }
+      ${run && html`<${RunPicker} dag=${dag} run=${run} />`}
       <div class="row end">
         <${FoldAll} tree=${tree} />
         <${Button} icon=${Minus} label="Zoom out" shortcut="-" onClick=${() => zoom(0.8)} />
@@ -152,9 +136,7 @@ export function Graph({ dag, structure, run }) {
     <div class="scroller canvas" ref=${canvas} onPointerMove=${drag} onWheel=${pinch}>
       ${
         !plan.boxes.length
-          ? html`
-              <${Empty} title="This DAG has no tasks" />
-            `
+          ? html`<${Empty} title="This DAG has no tasks" />`
           : html`
               <div style=${px({ width: plan.width * scale, height: plan.height * scale })}>
                 <div class="graph" style=${{ scale: String(scale) }}>

@@ -36,7 +36,8 @@ function Heads({ runs, query }) {
       </div>
       ${runs.map((run, at) => {
         const current = run.run_id === query.run;
-        const label = `${run.run_id}: ${stateName(run.state)}${run.end_date && run.start_date ? `, ${duration(seconds(run))}` : ""}`;
+        const took = run.end_date && run.start_date ? `, ${duration(seconds(run))}` : "";
+        const label = `${run.run_id}: ${stateName(run.state)}${took}`;
         return html`
           <a
             key=${run.run_id}
@@ -49,12 +50,7 @@ function Heads({ runs, query }) {
             aria-current=${current && !query.task ? "true" : null}
             tabindex=${at === runs.length - 1 ? 0 : -1}
           >
-            ${
-              at % LABEL_EVERY === 0 &&
-              html`
-                <time>${shortStamp(run.logical_date)}</time>
-              `
-            }
+            ${at % LABEL_EVERY === 0 && html`<time>${shortStamp(run.logical_date)}</time>`}
             <i style=${{ height: `${(BAR * seconds(run)) / longest}px` }}></i>
             <${Mark} state=${run.state} />
           </a>
@@ -68,10 +64,7 @@ function Cell({ row, run, query, tree }) {
   const counts = countsOf(run, row.taskIds);
   const state = chief(counts);
   const kind = `cell ${run.run_id === query.run ? "current" : ""}`;
-  if (!state || tree.open.has(row.key))
-    return html`
-      <span class=${kind} data-cell tabindex="-1"></span>
-    `;
+  if (!state || tree.open.has(row.key)) return html`<span class=${kind} data-cell tabindex="-1"></span>`;
   // A folded group leads to the task in it that most needs a look.
   const task = row.taskIds.find((id) => Object.hasOwn(run.tasks[state], id));
   const label = `${row.id} in ${run.run_id}: ${describe(counts)}`;
@@ -107,12 +100,7 @@ function Sheet({ tree, runs, query, children }) {
   return html`
     <div class="scroller" ...${scroller}>
       <div class="sheet grid" role="group" aria-label="Tasks by run. Arrow keys move." onKeyDown=${moveFocus}>
-        ${
-          runs.length > 0 &&
-          html`
-            <${Heads} runs=${runs} query=${query} />
-          `
-        }
+        ${runs.length > 0 && html`<${Heads} runs=${runs} query=${query} />`}
         <div class="body" style=${padding}>
           ${rows.map(
             (row) => html`
@@ -145,10 +133,7 @@ export function Grid({ dag, structure }) {
     useMemo(() => withOldTasks(structure, data?.runs ?? []), [structure, data]),
     query.task,
   );
-  if (!data)
-    return html`
-      <${Pending} error=${error} />
-    `;
+  if (!data) return html`<${Pending} error=${error} />`;
   const { runs } = data;
   const move = (by) => () => go(here({ offset: Math.max(0, offset + by) || null }));
   return html`
@@ -170,16 +155,7 @@ export function Grid({ dag, structure }) {
       <div class="end"><${FoldAll} tree=${tree} /></div>
     </div>
     <${Sheet} tree=${tree} runs=${runs} query=${query}>
-      ${
-        !runs.length &&
-        (dag.latest_run_id
-          ? html`
-              <${Empty} title="No run matches" />
-            `
-          : html`
-              <${NoRuns} />
-            `)
-      }
+      ${!runs.length && (dag.latest_run_id ? html`<${Empty} title="No run matches" />` : html`<${NoRuns} />`)}
     <//>
     ${
       runs.length > 0 &&

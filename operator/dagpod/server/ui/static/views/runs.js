@@ -8,22 +8,12 @@ import { Badge } from "../parts/icon.js";
 import { Listing } from "../parts/listing.js";
 
 const COLUMNS = {
-  State: (run) => html`
-    <${Badge} state=${run.state} />
-  `,
-  Run: (run) => html`
-    <a data-cell href=${select(run.dag_run_id)}>${run.dag_run_id}</a>
-  `,
+  State: (run) => html`<${Badge} state=${run.state} />`,
+  Run: (run) => html`<a data-cell href=${select(run.dag_run_id)}>${run.dag_run_id}</a>`,
   Type: (run) => words(run.run_type),
-  "Logical date": (run) => html`
-    <${Time} at=${run.logical_date} />
-  `,
-  Started: (run) => html`
-    <${Time} at=${run.start_date} />
-  `,
-  Duration: (run) => html`
-    <${Duration} of=${run} />
-  `,
+  "Logical date": (run) => html`<${Time} at=${run.logical_date} />`,
+  Started: (run) => html`<${Time} at=${run.start_date} />`,
+  Duration: (run) => html`<${Duration} of=${run} />`,
 };
 
 export function Runs({ dag }) {

@@ -10,26 +10,16 @@ import { Button, Select } from "../parts/controls.js";
 import { Empty } from "../parts/display.js";
 import { Badge, Icon } from "../parts/icon.js";
 
-export const NoRuns = () => html`
-  <${Empty} title="No runs yet">Trigger one, or wait for the schedule.<//>
-`;
+export const NoRuns = () => html`<${Empty} title="No runs yet">Trigger one, or wait for the schedule.<//>`;
 
 export const FoldAll = ({ tree }) =>
-  tree.groups.length > 0 &&
-  html`
-    <${Button} onClick=${tree.toggleAll}>${tree.allOpen ? "Fold" : "Unfold"} groups<//>
-  `;
+  tree.groups.length > 0 && html`<${Button} onClick=${tree.toggleAll}>${tree.allOpen ? "Fold" : "Unfold"} groups<//>`;
 
 /** The first cell of a row: a link to a task, or with `onToggle` a button that folds what lies below. */
 export function RowName({ row, href, open, onToggle, tabindex, children }) {
   const label = html`
     <span class="clip">${row.label}</span>
-    ${
-      row.mapped &&
-      html`
-        <small title="Mapped">[ ]</small>
-      `
-    }
+    ${row.mapped && html`<small title="Mapped">[ ]</small>`}
   `;
   return html`
     <div class="name" style=${{ "--depth": row.depth }} title=${row.tooltip ?? row.id}>
@@ -41,9 +31,7 @@ export function RowName({ row, href, open, onToggle, tabindex, children }) {
                 ${label}
               </button>
             `
-          : html`
-              <a data-cell tabindex=${tabindex} href=${href}>${label}</a>
-            `
+          : html`<a data-cell tabindex=${tabindex} href=${href}>${label}</a>`
       }
       ${children}
     </div>
