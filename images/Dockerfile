@@ -31,9 +31,8 @@ CMD ["python", "-m", "dagpod.kube"]
 FROM git AS python
 COPY --from=package /package /
 # So that an image made FROM this one needs only `RUN dagpod pip install`. Owning the folders is enough to replace a package.
-RUN python -c 'import sysconfig; print(*map(sysconfig.get_path, ["purelib", "scripts"]), sep="\n")' \
-  | xargs -I{} find {} -type d -exec chown 50000 {} + \
- && chown 50000 "$(python -c 'import sys; print(sys.prefix)')"
+RUN folder() { python -c "import sysconfig; print(sysconfig.get_path('$1'))"; } \
+ && find "$(folder purelib)" "$(folder scripts)" -type d -exec chown 50000 {} + && chown 50000 "$(folder data)"
 ENV UV_NO_CACHE=1
 USER 50000:50000
 
