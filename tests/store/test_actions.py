@@ -1,11 +1,9 @@
-from datetime import timedelta
-
 import pytest
 
 from dagpod.engine.selection import Selection
 from dagpod.model.states import TaskState
 from dagpod.store import actions, launches
-from tests.support.specs import NOW, task
+from tests.support.specs import task
 
 CHAIN = task("a"), task("b", "a", retries=1, retryDelaySeconds=0), task("c", "b")
 
@@ -28,19 +26,6 @@ def test_clearing_failed_tasks_runs_them_again_with_their_retries(world):
     world.finish_all()
     assert world.run(run).state == "success"
     assert [row.try_number for row in world.instances(run).values()] == [1, 4, 1]
-
-
-def test_a_dry_run_changes_nothing(world):
-    run = failed_run(world)
-    before = world.run(run), world.instances(run)
-    assert len(world.do(actions.clear, run, Selection(["a"], downstream=True), world.now, dry_run=True)) == 3
-    assert (world.run(run), world.instances(run)) == before
-
-
-def test_a_date_range_picks_the_runs_to_clear(world):
-    old, new = (failed_run(world, logical_date=NOW - timedelta(days=days)) for days in (5, 1))
-    world.do(actions.clear_range, world.workflow("etl").id, NOW - timedelta(days=2), None, Selection(), world.now)
-    assert (world.run(old).state, world.run(new).state) == ("failed", "running")
 
 
 @pytest.mark.parametrize(

@@ -104,11 +104,8 @@ class Inquiry:
             return None
         first = min(open_ones, key=self._urgency)
         why = self._explain(first)
-        if others := sum(instance.state is first.state for instance in open_ones) - 1 if first.state else 0:
-            return replace(
-                why, sentence=f"{why.sentence} ({others:,} more {'is' if others == 1 else 'are'} {first.state})"
-            )
-        return why
+        others = sum(instance.state is first.state for instance in open_ones) - 1 if first.state else 0
+        return replace(why, sentence=f"{why.sentence} (and {others:,} more in that state)") if others else why
 
     def _urgency(self, instance: Instance) -> tuple[int, bool, bool]:
         held = instance.state is None and instance.task_id in self.run.held_by_past
@@ -141,7 +138,9 @@ class Inquiry:
             case TaskState.UP_FOR_RETRY if instance.not_before:
                 tries = f"try {instance.try_number} of {instance.max_tries + 1}"
                 sentence = f"{name} is tried again at {when(instance.not_before)}, because {tries} failed{cause}"
-                return why(Reason.ERROR, sentence, f"{remedy or 'Wait'}, or retry now with {self._clear(instance)}")
+                # Clearing a mapped task would run its other instances again too.
+                sooner = f", or retry now with {self._clear(instance)}" if instance.map_index == UNMAPPED else ""
+                return why(Reason.ERROR, sentence, f"{remedy or 'Wait'}{sooner}")
             case TaskState.FAILED:
                 tries = f" on try {instance.try_number}" if instance.try_number > 1 else ""
                 stopped = instance.reason in (Reason.CANCELLED, Reason.MARKED)

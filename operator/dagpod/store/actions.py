@@ -41,7 +41,6 @@ def clear(
     now: datetime,
     *,
     original_version: bool = False,
-    dry_run: bool = False,
 ) -> list[Touched]:
     """Run instances again, on the DAG's latest version unless told otherwise."""
     with connection.begin_nested() as attempt:
@@ -57,26 +56,9 @@ def clear(
             for instance in chosen:
                 run.board.reset(instance, now)
         _reopen(connection, row, now)
-        if dry_run or not chosen:
+        if not chosen:
             attempt.rollback()
     return touched
-
-
-def clear_range(
-    connection: sa.Connection,
-    workflow_id: int,
-    first: datetime | None,
-    last: datetime | None,
-    selection: Selection,
-    now: datetime,
-    **options: bool,
-) -> list[Touched]:
-    """`clear` for each run with a logical date from `first` to `last`."""
-    c = dag_run.c
-    query = sa.select(c.id).where(c.workflow_id == workflow_id).order_by(c.logical_date)
-    query = query.where(c.logical_date >= first if first else sa.true(), c.logical_date <= last if last else sa.true())
-    run_pks = connection.scalars(query).all()
-    return [touched for run_pk in run_pks for touched in clear(connection, run_pk, selection, now, **options)]
 
 
 def mark(
@@ -85,8 +67,6 @@ def mark(
     selection: Selection,
     state: TaskState,
     now: datetime,
-    *,
-    dry_run: bool = False,
 ) -> list[Touched]:
     """Give instances a final state. Failed instances below them are cleared, so that the run goes on from there."""
     with connection.begin_nested() as attempt:
@@ -102,7 +82,7 @@ def mark(
             for instance in chosen:
                 run.board.stop(instance, state, now, Reason.MARKED, f"It was marked {state}")
         _reopen(connection, row, now)
-        if dry_run or not chosen:
+        if not chosen:
             attempt.rollback()
     return touched
 

@@ -17,6 +17,7 @@ from dagpod.store import actions, launches, lists, versions
 from dagpod.store.columns import Record
 from dagpod.store.tables import task_instance
 
+_MOST_RUNS = 2_000
 _MOST_INSTANCES = 20_000
 _AUDITED = 20
 _NOTE = task_instance.update().where(launches.of_instance(task_instance))
@@ -107,7 +108,10 @@ def _runs(visit: Visit, target: Target, dag: Record, run: Record | None) -> list
         raise Refused("only_failed and only_running exclude each other, and only_failed is true unless it is given")
     states = FAILURES if flags.only_failed else LAUNCHED if flags.only_running else ()
     first, last = None if target.past else first, None if target.future else last
-    return lists.runs_between(visit.connection, dag.id, first, last, states)
+    found = lists.runs_between(visit.connection, dag.id, first, last, states)
+    if len(found) > _MOST_RUNS:
+        raise Refused(f"that is more than {_MOST_RUNS:,} runs: give a shorter range of dates")
+    return found
 
 
 def _selections(visit: Visit, target: Target, dag: Record, run: Record | None) -> list[Selection]:
@@ -120,6 +124,9 @@ def _selections(visit: Visit, target: Target, dag: Record, run: Record | None) -
     for task_id in whole.union(indexes):
         if not (run and task_id in versions.load(visit.connection, run.version).tasks):
             dags.find_task(versions.load(visit.connection, dag.version), task_id)
+    if run and len(target.tasks) == 1 and not whole:  # A lone index that names nothing is a mistake.
+        ((task_id, (map_index,)),) = indexes.items()
+        instances.find(visit, run.dag_id, run.run_id, task_id, map_index)
     narrow = [replace(target.selection, task_ids=[task_id], map_indexes=some) for task_id, some in indexes.items()]
     return [replace(target.selection, task_ids=whole), *narrow] if whole else narrow
 

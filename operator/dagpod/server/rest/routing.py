@@ -17,6 +17,7 @@ from dagpod.model.errors import Refused
 from dagpod.store.search import TESTS, Filter, Found, Search, kind_of
 
 MOST_PER_PAGE = 1000
+_HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 _PARAMETER = re.compile(rf"(.+?)(?:_({'|'.join(TESTS)}))?")
 _LOST_PLUS = re.compile(r"(?<=:\d\d) (?=\d\d:\d\d$)")  # An offset's `+` that was not escaped in a URL.
 
@@ -48,11 +49,13 @@ class _Route(APIRoute):
         @wraps(endpoint)
         def answer(**arguments: Any) -> Response:
             content = endpoint(**arguments)
-            if isinstance(content, Response):
-                return content
             if content is None:
-                return Response(status_code=status)
-            return Response(encode(content, zone), status, media_type="application/json")
+                content = Response(status_code=status)
+            elif not isinstance(content, Response):
+                content = Response(encode(content, zone), status, media_type="application/json")
+            response: Response = content
+            response.headers.update(_HEADERS)
+            return response
 
         super().__init__(path, answer, **options)
 

@@ -9,7 +9,8 @@ from dagpod.server.operations import dags
 from dagpod.server.rest.v2 import shapes
 from dagpod.server.rest.v2.shapes import nulls, pick
 
-_RELATIVE = "years months days leapdays hours minutes seconds microseconds"
+# Airflow's client wants a number in each.
+_RELATIVE = "years leapdays hours minutes microseconds year month day hour minute second microsecond"
 
 
 def each(answer: Json, name: str, shape: Callable[[Json], Json], rename: str | None = None) -> Json:

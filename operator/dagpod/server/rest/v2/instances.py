@@ -75,8 +75,6 @@ def clear(visit: Visit, dag_id: str, body: Clearing) -> list[instances.Listed]:
 
 def mark(visit: Visit, target: edits.Target, task_id: str, map_index: int | None, state: str) -> list[instances.Listed]:
     """Without an index, every instance of a mapped task."""
-    if map_index is not None and target.run_id is not None:
-        instances.get(visit, target.dag_id, target.run_id, task_id, map_index)
     tasks = [task_id if map_index is None else (task_id, map_index)]
     return edits.mark(visit, replace(target, tasks=tasks), TaskState(state))
 
