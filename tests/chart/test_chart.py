@@ -137,3 +137,13 @@ def test_bad_values_are_refused_with_the_cause(values, complaint):
     done = helm_template(values, check=False)
     assert done.returncode == 1
     assert complaint in done.stderr
+
+
+def test_the_account_for_pod_operators_exists_and_may_be_named_only_on_request(tmp_path):
+    assert "dagpod-pod-operator" not in text(CUSTOM)
+    values = CUSTOM.replace("tasks: {", "tasks: {kubernetesPodOperator: true, ")
+    made = [body for body in objects(values) if body["metadata"]["name"] == "dagpod-pod-operator"]
+    assert {(body["kind"], body["metadata"]["namespace"]) for body in made} == {
+        (kind, namespace) for kind in ("ServiceAccount", "Role", "RoleBinding") for namespace in ("sales", "123")
+    }
+    assert list(operator_settings(values, tmp_path).allow.service_accounts) == ["loader", "dagpod-pod-operator"]
