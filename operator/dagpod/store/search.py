@@ -86,11 +86,7 @@ def _field[T](fields: Mapping[str, T], name: str) -> T:
 def _condition(column: sa.ColumnElement[Any], by: Filter) -> sa.ColumnElement[bool]:
     if by.test.endswith("pattern"):
         return sa.or_(*(sa.cast(column, sa.Text).ilike(pattern, escape="\\") for pattern in _patterns(by, "\\\\")))
-    kind = kind_of(column)
-    try:
-        values = _adapter(AwareDatetime if kind is datetime else kind).validate_python(by.values)
-    except ValidationError as error:
-        raise Refused(f"{by.field}: {explain(error).partition(': ')[2]}") from None
+    values = _values(by, kind_of(column))
     if by.test in COMPARISONS:
         return sa.or_(*(COMPARISONS[by.test](column, value) for value in values))
     nulls = by.field == "state" and {"none", "no_status"} & set(values)
@@ -102,9 +98,16 @@ def _matcher(by: Filter) -> Callable[[Any], bool]:
         raise Refused(f"this list cannot be filtered by {by.field}_{by.test}")
     if by.test == "in":
         wanted = set(map(str, by.values))
-        return lambda value: str(value) in wanted or (isinstance(value, bool) and str(value).lower() in wanted)
+        return lambda value: value in _values(by, bool) if isinstance(value, bool) else str(value) in wanted
     globs = [glob.escape(pattern.lower()).replace("%", "*").replace("_", "?") for pattern in _patterns(by, "\\")]
     return lambda value: any(fnmatch.fnmatchcase(str(value).lower(), each) for each in globs)
+
+
+def _values(by: Filter, kind: type) -> list[Any]:
+    try:
+        return _adapter(AwareDatetime if kind is datetime else kind).validate_python(by.values)
+    except ValidationError as error:
+        raise Refused(f"{by.field}: {explain(error).partition(': ')[2]}") from None
 
 
 def _patterns(by: Filter, backslash: str) -> list[str]:

@@ -144,6 +144,7 @@ def test_runs_are_filtered(api, world, query, days):
         (f"POST {DAG}/clearTaskInstances", {"dryrun": False}, 422, "dryrun"),
         (f"GET {DAG}/dagRuns?stat=failed", None, 400, "cannot be filtered or ordered by 'stat'"),
         (f"GET {DAG}/dagRuns?start_date_gte=2025-01-01T00:00:00", None, 400, "timezone"),
+        ("GET /api/v2/dags?paused=maybe", None, 400, "paused: Input should be a valid boolean"),
         (f"GET {DAG}/dagRuns?limit=-1", None, 400, "limit must be"),
         (f"PATCH {DAG}/dagRuns/day-0/taskInstances/b/3", {"new_state": "success"}, 404, "map index 3"),
         (f"GET {DAG}/dagRuns/a%00b", None, 422, "NUL"),
@@ -181,4 +182,7 @@ def test_the_experimental_api_takes_conf_as_a_string(api, world):
     by_date = f"/api/experimental/dags/etl/dag_runs/{made['execution_date']}"
     assert api.ok("GET", by_date) == {"state": "running"}
     assert api.ok("GET", f"{by_date}/tasks/a")["state"] == "queued"
+    form = {"Content-Type": "application/x-www-form-urlencoded"}
+    untyped = api.post("/api/experimental/dags/etl/dag_runs", content='{"execution_date": "2020-07-24"}', headers=form)
+    assert untyped.json()["execution_date"] == "2020-07-24T00:00:00+00:00"
     assert api.get("/api/experimental/dags/elt/dag_runs").json().keys() == {"error"}

@@ -2,10 +2,10 @@
 
 import json
 from datetime import UTC, datetime
-from typing import Annotated
+from typing import Annotated, Any
 from urllib.parse import quote, urlencode
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, model_validator
 
 from dagpod.model.base import Json
 from dagpod.model.errors import Refused
@@ -29,6 +29,12 @@ class NewRun(Body):
     conf: Json | str | None = None
     execution_date: Date | None = None
     replace_microseconds: bool | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _whatever_its_content_type(cls, body: Any) -> Any:
+        """Scripts for Airflow 1.10 could leave curl's default."""
+        return json.loads(body) if isinstance(body, bytes) else body
 
 
 @router.get("/test")
