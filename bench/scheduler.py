@@ -1,5 +1,6 @@
 """The scheduler and a real Postgres alone: a Launcher whose tasks claim and report at once stands in for Pods."""
 
+import itertools
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -139,13 +140,12 @@ def rush(url):
         yield f"1,000 Workflows due at a restart, {label} task started (s)", (start - started).total_seconds()
 
 
-def measure():
+def main():
     with temporary_postgres(fsync="on") as postgres:
         migrate(Database(postgres.url()))
-        yield from throughput(postgres.url())
-        yield from rush(postgres.url())
+        for label, value in itertools.chain(throughput(postgres.url()), rush(postgres.url())):
+            print(f"{label}: {value:.1f}", flush=True)
 
 
 if __name__ == "__main__":
-    for label, value in measure():
-        print(f"{label}: {value:.1f}", flush=True)
+    main()

@@ -15,7 +15,7 @@ from tests.cluster.harness.team import Team
 from tests.command import dag_file, write
 from tests.support.git import Repository, git_daemon
 
-PUSHES = 10
+PUSHES = 8
 FILES = 1000
 
 
@@ -49,7 +49,11 @@ def compiling(folder):
         print(f"{what} of {FILES:,} changed: imported {len(cache.imported)} in {time.monotonic() - began:.2f} s")
 
 
-if __name__ == "__main__":
-    for part in sys.argv[1:] or ("compiling", "push"):
+def main(parts=()):
+    for part in parts or ("compiling", "push"):
         with tempfile.TemporaryDirectory() as temporary:
             {"compiling": compiling, "push": push}[part](Path(temporary).resolve())
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
