@@ -6,16 +6,27 @@ import platform
 import sys
 from collections import defaultdict
 
-from bench import floor, systems
+from bench import floor, scheduler, sync, systems, views
 from tests.cluster.harness.cluster import Cluster
 
 PARTS = {
     "floor": floor.measure,
     "dagpod": systems.dagpod,
+    "no-lookahead": systems.dagpod_without_lookahead,
     "airflow-default": lambda _: systems.airflow("default"),
     "airflow-tuned": lambda _: systems.airflow("tuned"),
 }
-HEADINGS = {"chain": "chain (s)", "relay": "relay beyond its work (s)", "fan": "fan (s)", "memory": "own memory (MiB)"}
+HEADINGS = {
+    "chain": "chain (s)",
+    "relay": "relay beyond its work (s)",
+    "fan": "fan (s)",
+    "memory": "own memory (MiB)",
+    "hand-over": "median hand-over (ms)",
+    "cpu": "CPU per task (ms)",
+    "writes": "writes per task",
+}
+# These print figures of their own.
+OTHERS = {"scheduler": scheduler.main, "views": views.main, "sync": sync.main}
 RELAY_WORK_SECONDS = 30
 
 
@@ -28,8 +39,12 @@ def table(figures):
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
-    parser.add_argument("parts", nargs="*", choices=list(PARTS), help="the default is all")
-    parts = parser.parse_args().parts or PARTS
+    parser.add_argument("parts", nargs="*", choices=[*PARTS, *OTHERS], help="the default is all")
+    parts = parser.parse_args().parts or [*PARTS, *OTHERS]
+    for part in filter(OTHERS.__contains__, parts):
+        OTHERS[part]()
+    if not (parts := [part for part in parts if part in PARTS]):
+        return
 
     cluster = Cluster()
     cluster.wait_for_operator()

@@ -4,7 +4,7 @@ import { html } from "../vendor/preact.js";
 import { zone, zoneName } from "../lib/format.js";
 import { token } from "../lib/http.js";
 import { go, link, route } from "../lib/route.js";
-import { preference } from "../lib/signal.js";
+import { preference, signal } from "../lib/signal.js";
 import { Button, Select, Tabs } from "./controls.js";
 import { Dialog, opens } from "./dialog.js";
 import { Facts } from "./display.js";
@@ -13,6 +13,10 @@ const theme = preference("theme", "system");
 const applyTheme = (name) => (document.documentElement.dataset.theme = name);
 theme.listen(applyTheme);
 applyTheme(theme.get());
+
+const scheme = matchMedia("(prefers-color-scheme: dark)");
+const darkSystem = signal(scheme.matches);
+scheme.addEventListener("change", () => darkSystem.set(scheme.matches));
 
 const KEYS = [
   ["/", "Search"],
@@ -48,8 +52,8 @@ function signOut() {
 
 export function TopBar({ me, pages }) {
   const { namespace, page } = route.get();
-  const dark =
-    theme.use() === "dark" || (theme.get() === "system" && matchMedia("(prefers-color-scheme: dark)").matches);
+  const systemIsDark = darkSystem.use();
+  const dark = theme.use() === "dark" || (theme.get() === "system" && systemIsDark);
   const namespaces = [...new Set([...me.namespaces, namespace])].map((name) => [name, name]);
   const items = pages.map(([name, label]) => ({
     label,
