@@ -315,6 +315,9 @@ spec:
                 - 2
                 - 3
                 description: 'Whose meaning templates and XCom calls have inside tasks. Default: 2.'
+              defaultTimeZone:
+                type: string
+                description: 'The zone of a time that is given to a command without an offset. Default: "UTC".'
               code:
                 type: object
                 required:

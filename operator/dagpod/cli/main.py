@@ -10,9 +10,10 @@ from typing import Any
 from dagpod import __version__
 from dagpod.cli.commands import COMMANDS, GROUPS
 from dagpod.cli.options import Command, Failure, cluster
+from dagpod.cli.spellings import modern
 
 # What `dagpod[operator]` installs, by the names that are imported.
-_EXTRA = {"alembic", "fastapi", "httptools", "kopf", "kubernetes", "prometheus_client", "psycopg2"}
+_EXTRA = {"alembic", "cryptography", "fastapi", "httptools", "kopf", "kubernetes", "prometheus_client", "psycopg2"}
 _EXTRA |= {"pydantic", "rich", "sqlalchemy", "starlette", "urllib3", "uvicorn"}
 
 
@@ -25,13 +26,28 @@ class _Parser(argparse.ArgumentParser):
 
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
         if self._target:
-            module, _, name = self._target.partition(":")
-            chosen: Command = getattr(import_module(f"dagpod.cli.{module}"), name)
+            chosen = load(self._target)
             self.description = chosen.run.__doc__
             self.set_defaults(run=chosen.run)
             for add in chosen.options:
                 add(self)
-        return super().parse_known_args(args, namespace)
+            args = [self._dashed(word) for word in args]
+        found, unknown = super().parse_known_args(args, namespace)
+        if self._target and unknown and not self.get_default("takes_anything"):
+            self.error(f"unrecognized arguments: {' '.join(unknown)}")  # With this command's usage, not the root's.
+        return found, [] if self._target else unknown
+
+    def _dashed(self, word: str) -> str:
+        """Airflow 1.10 wrote `--start_date`."""
+        flag, equals, value = word.partition("=")
+        dashed = flag.replace("_", "-")
+        return dashed + equals + value if dashed in self._option_string_actions else word
+
+
+def load(target: str) -> Command:
+    module, _, name = target.partition(":")
+    found: Command = getattr(import_module(f"dagpod.cli.{module}"), name)
+    return found
 
 
 def _parser() -> _Parser:
@@ -42,11 +58,14 @@ def _parser() -> _Parser:
     for words, (target, summary) in sorted(COMMANDS.items()):
         group, _, name = words.rpartition(" ")
         if group not in levels:
-            parser = levels[""].add_parser(group, help=GROUPS[group], description=GROUPS[group])
+            parser = levels[""].add_parser(group, description=GROUPS.get(group), **_listed(GROUPS.get(group)))
             levels[group] = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-        listed: dict[str, Any] = {"help": summary} if summary else {}
-        levels[group].add_parser(name, target=target, **listed)
+        levels[group].add_parser(name, target=target, **_listed(summary))
     return root
+
+
+def _listed(summary: str | None) -> dict[str, Any]:
+    return {"help": summary} if summary else {}
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -55,7 +74,7 @@ def main(arguments: list[str] | None = None) -> int:
         sys.stdout.reconfigure(encoding="utf-8")  # What kubectl reads, whatever the locale.
     unset = argparse.Namespace(namespace=None, context=None, kubeconfig=None)
     try:
-        args = _parser().parse_args(arguments or ["--help"], unset)
+        args = _parser().parse_args(modern(arguments) or ["--help"], unset)
         status: int | None = args.run(args)
         sys.stdout.flush()
     except Failure as failure:

@@ -77,3 +77,10 @@ def json_object(text: str) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise argparse.ArgumentTypeError('expected a JSON object, such as {"name": "value"}')
     return value
+
+
+def pattern(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text)
+    except re.PatternError as error:
+        raise Failure(f"{text!r} is not a regular expression: {error}") from None

@@ -22,6 +22,7 @@ _WORKSPACE_KEYS = ("size", "path", "storageClassName", "accessMode")
 _DEFAULTS = {
     "tags": [],
     "schedule": {},
+    "defaultTimeZone": "UTC",
     "startPaused": False,
     "maxActiveRuns": 16,
     "maxActiveTasks": 16,
@@ -58,6 +59,7 @@ def workflow_spec(
         "tags": sorted(set(map(str, dag.tags))),
         "airflowVersion": version,
         "schedule": schedule,
+        "defaultTimeZone": defaults.get("time_zone", "UTC"),
         "startPaused": bool(defaults.get("start_paused") if paused is None else paused),
         "maxActiveRuns": dag.max_active_runs,
         "maxActiveTasks": dag.max_active_tasks,

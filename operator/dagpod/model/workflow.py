@@ -2,11 +2,11 @@
 
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from dagpod.model.base import Count, Digest, Id, Json, Model, Positive, Seconds
 from dagpod.model.pod import PodSettings
-from dagpod.model.schedule import Schedule
+from dagpod.model.schedule import Schedule, parse_zone
 from dagpod.model.task import Group, Task, TaskSettings
 from dagpod.wire import limits
 
@@ -85,6 +85,8 @@ class WorkflowSpec(Model):
     """Callbacks in the DAG file to run in a Pod when a run ends."""
     airflow_version: Literal[2, 3] = 2
     """Whose meaning templates and XCom calls have inside tasks."""
+    default_time_zone: str = "UTC"
+    """The zone of a time that is given to a command without an offset."""
     code: Code | None = None
     """The DAG file, which python tasks import."""
     pod: PodSettings | None = None
@@ -101,3 +103,9 @@ class WorkflowSpec(Model):
     """Its task groups."""
     graph: Digest | None = None
     """For a large DAG: a DagBundle with gzipped JSON of further fields of this spec, such as tasks and groups."""
+
+    @field_validator("default_time_zone")
+    @classmethod
+    def _is_a_zone(cls, name: str) -> str:
+        parse_zone(name)
+        return name

@@ -75,6 +75,7 @@ def dag_details(listed: dags.Listed, graph: Dag) -> Json:
         **nulls("default_args latest_dag_version owner_links template_search_path"),
         "start_date": listed.row.start_date,
         "timezone": spec.schedule.time_zone,
+        "default_timezone": spec.default_time_zone,
         "concurrency": spec.max_active_tasks,
         "dag_run_timeout": timeout and _DURATION.dump_python(timedelta(seconds=timeout), mode="json"),
         "asset_expression": listed.row.summary["assets"],
