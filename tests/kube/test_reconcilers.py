@@ -152,6 +152,20 @@ def test_after_a_restore_no_run_or_interval_runs_again(rig):
     assert rig.verdict(WORKFLOW, "flow", "Scheduling") == ("False", "DatabaseBehind")
 
 
+def test_a_run_that_ended_after_the_backup_does_not_go_on_after_a_restore(rig):
+    box = {"image": "any"}
+    rig.apply(WORKFLOW, "flow", tasks=[task("a", container=box), task("b", "a", container=box)])
+    rig.apply(DAG_RUN, "run", workflow="flow")
+    ended = {"state": "success", "endTime": datetime.now(UTC).isoformat()}
+    rig.server.patch(DAG_RUN, rig.get(DAG_RUN, "run"), {"op": "add", "path": "/status", "value": ended})
+    rig.exit(*rig.all(POD))
+    rig.sql("UPDATE lease SET expires_at = now()")
+    rig.restart()
+    rig.settle()
+    assert rig.sql("SELECT state, reason FROM dag_run") == [("success", "DatabaseBehind")]
+    assert rig.sql("SELECT task_id FROM launch") == [("a",)]
+
+
 def test_giving_an_object_another_dag_id_is_not_taken_for_a_restore(rig):
     schedule = {"cron": "@daily", "intervals": "Elapsed", "startDate": "2020-01-01T00:00:00Z"}
     for dag_id in "old", "new":

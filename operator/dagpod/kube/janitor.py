@@ -60,7 +60,7 @@ class Janitor:
         return min(waits, default=None)
 
     def _leftovers(self) -> Iterator[tuple[datetime, Json]]:
-        """With the time that each launch ended. A Pod with no launch or no DagRun ended long ago."""
+        """With the time that each launch ended. A Pod with no launch, no task or no DagRun ended long ago."""
         pods = {
             name_of(pod): (int(number), pod)
             for pod in self._mirror.all()
@@ -72,7 +72,7 @@ class Janitor:
             rows = objects.launches_of_pods(connection, [number for number, _ in pods.values()])
         for name, (_, pod) in pods.items():
             row = rows.get(name)
-            if row is None or (row.ended_at and row.object_state == "gone"):
+            if row is None or (row.ended_at and (row.ahead or row.object_state == "gone")):
                 yield datetime.min.replace(tzinfo=UTC), pod
             elif row.ended_at:
                 yield row.ended_at, pod

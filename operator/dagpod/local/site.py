@@ -17,7 +17,6 @@ from dagpod.server.ports import SecretKind
 from dagpod.store.database import Database
 from dagpod.store.tables import metadata
 
-_NEVER_CONFIRMED = -1  # So that no schedule starts a run.
 _MAX_ACTIVE_TASKS = 16
 
 
@@ -39,7 +38,7 @@ def site(connections: Mapping[str, str]) -> Iterator[tuple[Database, Scheduler]]
         app = create_app(database, launcher, _Connections(connections))
         server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", ws="none"))
         threading.Thread(target=server.run, args=([listener.dup()],), daemon=True).start()
-        scheduler = Scheduler(database.begin, launcher, epoch=_NEVER_CONFIRMED, max_active_tasks=_MAX_ACTIVE_TASKS)
+        scheduler = Scheduler(database.begin, launcher, epoch=None, schedules=False, max_active_tasks=_MAX_ACTIVE_TASKS)
         database.subscribe(scheduler.agenda.add)
         try:
             with closing(launcher):

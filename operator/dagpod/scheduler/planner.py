@@ -21,7 +21,7 @@ from dagpod.store.tables import dag_run
 _TICKS_PER_LOOK = 100
 
 
-def plan(connection: sa.Connection, row: Record, now: datetime, epoch: int | None) -> datetime | None:
+def plan(connection: sa.Connection, row: Record, now: datetime, *, schedules: bool) -> datetime | None:
     """`row` is the Workflow, locked. Returns when to look again, if nothing else happens."""
     spec = versions.load(connection, row.version).spec
     limit = spec.max_consecutive_failures
@@ -30,7 +30,7 @@ def plan(connection: sa.Connection, row: Record, now: datetime, epoch: int | Non
         row = workflows.update(connection, row.id, wake=False, hold_reason=hold.reason, hold_message=hold.message)
     unfinished = runs.unfinished(connection, row.id)
     active = Counter(run.backfill_id for run in unfinished if run.run_after <= now or run.state == RunState.RUNNING)
-    on = workflows.schedule_condition(row)[0] is Reason.ACTIVE and row.confirmed_epoch == epoch
+    on = schedules and workflows.schedule_condition(row)[0] is Reason.ACTIVE
     room = (1 if spec.schedule.continuous else spec.max_active_runs) - active[None] if on else 0
     if room > 0 and spec.schedule.assets and _run_for_assets(connection, row, spec, now):
         room -= 1

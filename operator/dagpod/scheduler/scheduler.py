@@ -39,7 +39,10 @@ def utc_now() -> datetime:
 
 
 class Scheduler:
-    """Subscribe `agenda.add` to the database's hints. A schedule runs only once it is confirmed under `epoch`."""
+    """Subscribe `agenda.add` to the database's hints.
+
+    Nothing of a Workflow's moves until it has been confirmed under `epoch`: the database may have been restored.
+    """
 
     def __init__(
         self,
@@ -49,11 +52,14 @@ class Scheduler:
         epoch: int | None,
         max_active_tasks: int,
         lookahead: Lookahead | None = None,
+        schedules: bool = True,
         clock: Callable[[], datetime] = utc_now,
     ) -> None:
         self.agenda = Agenda()
         self._begin, self._launcher, self._epoch, self._clock = begin, launcher, epoch, clock
         self._slots: Slots = Admission(max_active_tasks)
+        self._schedules = schedules
+        self._confirmed: set[int] = set()
         self._draining = not max_active_tasks  # Tasks that are running end, and no task or run starts.
         self._lookahead = lookahead if lookahead and not self._draining else Lookahead()
         self._counted = False  # Whether the slots of all that was running before this term are known.
@@ -116,16 +122,26 @@ class Scheduler:
     def _plan(self, workflow_id: int) -> None:
         with self._begin() as connection:
             row = workflows.lock(connection, workflow_id)
-            if row and not row.deleted and not self._draining:
-                self._slots.set_paused(workflow_id, workflows.is_paused(row))
-                self.agenda.add_at(
-                    Topic.WORKFLOW, workflow_id, planner.plan(connection, row, self._clock(), self._epoch)
-                )
+            if row is None or not self._note_workflow(row) or row.deleted or self._draining:
+                return
+            again = planner.plan(connection, row, self._clock(), schedules=self._schedules)
+        self.agenda.add_at(Topic.WORKFLOW, workflow_id, again)
+
+    def _note_workflow(self, row: Record) -> bool:
+        """Whether it is confirmed."""
+        self._slots.set_paused(row.id, workflows.is_paused(row))
+        if row.id not in self._confirmed and (row.deleted or row.confirmed_epoch == self._epoch):
+            self._confirmed.add(row.id)
+            for run_pk in [run_pk for run_pk, tracked in self._runs.items() if tracked.row.workflow_id == row.id]:
+                self.agenda.add(Topic.RUN, run_pk)
+        return row.id in self._confirmed
 
     def _drive(self, run_pk: int) -> None:
         with self._begin() as connection:
             row, now = runs.lock(connection, run_pk), self._clock()
             tracked = self._track(connection, row, now) if row and row.active else None
+            if tracked and tracked.row.workflow_id not in self._confirmed:
+                return  # Its slots are counted, and it will be read again.
             if tracked:
                 tracked.revision = None
                 step = Step(connection, tracked, self._slots, now)
@@ -150,7 +166,7 @@ class Scheduler:
             tracked.row = row
             return tracked
         tracked = Tracked(connection, row, now)
-        self._slots.set_paused(row.workflow_id, workflows.is_paused(workflows.get(connection, row.workflow_id)))
+        self._note_workflow(workflows.get(connection, row.workflow_id))
         self._drop(row.id)
         self._runs[row.id] = tracked
         step = Step(connection, tracked, self._slots, now)
@@ -169,7 +185,7 @@ class Scheduler:
     def _grant(self, at_hand: int | None = None) -> None:
         for run_pk, instance in self._slots.take() if self._counted else ():
             self._runs[run_pk].granted.append(instance)
-            if run_pk != at_hand:
+            if run_pk != at_hand and self._runs[run_pk].row.workflow_id in self._confirmed:
                 self.agenda.add(Topic.RUN, run_pk)
 
     def _tell_launcher(self, run_pk: int) -> None:

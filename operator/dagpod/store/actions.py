@@ -18,10 +18,11 @@ from dagpod.model.errors import Conflict, NotFound
 from dagpod.model.instance import Instance
 from dagpod.model.reasons import Reason
 from dagpod.model.states import RunState, TaskState
-from dagpod.store import hints, instances, runs, workflows
+from dagpod.store import hints, instances, launches, runs, workflows
 from dagpod.store.columns import Record
 from dagpod.store.hints import Topic
 from dagpod.store.tables import dag_run
+from dagpod.wire.messages import Purpose
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,6 +115,23 @@ def cancel(connection: sa.Connection, run_pk: int, now: datetime, message: str =
     return True
 
 
+def end_as_shown(connection: sa.Connection, run_pk: int, state: RunState, ended: datetime, now: datetime) -> None:
+    """End a run that is known to have ended, if a restored database has it as still going."""
+    row, message = _lock(connection, run_pk), "It had ended before the database was restored, which lost its last tasks"
+    if row.end_date is None and row.queued_at < ended:  # Otherwise it has been cleared since.
+        with _editing(connection, row, now) as run:
+            run.abandon(now, Reason.DATABASE_BEHIND, message)
+        runs.end(connection, row, Ending(state, Reason.DATABASE_BEHIND, message), now)
+
+
+def call_back(connection: sa.Connection, run_pk: int, purpose: Purpose, cause: str, now: datetime) -> None:
+    """Give one of the DAG's callbacks a Pod, whatever the state of the run."""
+    row = runs.lock(connection, run_pk)
+    if row and not workflows.get(connection, row.workflow_id).deleted:
+        launches.create(connection, [launches.intent(row, purpose, None, now, cause=cause)])
+        _tell_scheduler(connection, row)
+
+
 def remove_workflow(connection: sa.Connection, namespace: str, name: str, now: datetime) -> None:
     """Stop a Workflow whose object is gone, and keep its history."""
     if row := workflows.by_name(connection, namespace, name):
@@ -134,6 +152,10 @@ def _editing(connection: sa.Connection, row: Record, now: datetime) -> Iterator[
     run = instances.load(connection, row, now)
     yield run
     instances.save(connection, row, run)
+    _tell_scheduler(connection, row)
+
+
+def _tell_scheduler(connection: sa.Connection, row: Record) -> None:
     runs.update(connection, row.id, revision=dag_run.c.revision + 1, active=True)
     hints.send(connection, row.id, Topic.RUN)
 

@@ -140,7 +140,7 @@ def unclaim(connection: sa.Connection, launch_id: int) -> None:
 
 def launches_of_pods(connection: sa.Connection, launch_ids: Collection[int]) -> dict[tuple[str, str], Record]:
     """By namespace and Pod name: when each launch ended, and whether its run still has an object."""
-    query = sa.select(launch.c.namespace, launch.c.pod_name, launch.c.ended_at, dag_run.c.object_state).join_from(
-        launch, dag_run
-    )
+    query = sa.select(
+        launch.c.namespace, launch.c.pod_name, launch.c.ended_at, launch.c.ahead, dag_run.c.object_state
+    ).join_from(launch, dag_run)
     return {(row.namespace, row.pod_name): row for row in connection.execute(query.where(launch.c.id.in_(launch_ids)))}

@@ -29,32 +29,41 @@ def create(
     connection: sa.Connection, workflow: Record, tick: Tick, run_type: RunType, now: datetime, **columns: Any
 ) -> Record | None:
     """Queue a run. None if the DAG already has one with that id or that logical date."""
-    stamp = f"{workflow.dag_id[:36]}-{tick.logical_date:%Y%m%d-%H%M%S}"
-    values = {
-        "workflow_id": workflow.id,
-        "namespace": workflow.namespace,
-        "dag_id": workflow.dag_id,
-        "version": workflow.version,
-        "run_id": tick.run_id,
+    values = identity(workflow, tick.run_id, tick.logical_date) | {
         "run_type": run_type,
         "state": RunState.QUEUED,
         "reason": Reason.QUEUED,
-        "logical_date": tick.logical_date,
         "data_interval_start": tick.interval.start,
         "data_interval_end": tick.interval.end,
         "run_after": tick.run_after,
         "queued_at": now,
         "conf": {},
-        "name": names.derived_name(stamp, workflow.dag_id, tick.run_id),
         "object_state": "wanted",
-        "object_is_ours": True,
     }
-    statement = insert(connection, dag_run).on_conflict_do_nothing().returning(dag_run)
-    if row := connection.execute(statement, values | columns).first():
+    if row := insert_once(connection, values | columns):
         outbox.add_deadlines(connection, row, versions.load(connection, row.version))
         hints.send(connection, row.id, Topic.RUN_STATUS)
         hints.send(connection, workflow.id, Topic.WORKFLOW, Topic.WORKFLOW_STATUS)
     return row
+
+
+def identity(workflow: Record, run_id: str, logical_date: datetime) -> Json:
+    """The columns that say which run a new row is."""
+    stamp = f"{workflow.dag_id[:36]}-{logical_date:%Y%m%d-%H%M%S}"
+    return {
+        "workflow_id": workflow.id,
+        "namespace": workflow.namespace,
+        "dag_id": workflow.dag_id,
+        "version": workflow.version,
+        "run_id": run_id,
+        "logical_date": logical_date,
+        "name": names.derived_name(stamp, workflow.dag_id, run_id),
+        "object_is_ours": True,
+    }
+
+
+def insert_once(connection: sa.Connection, values: Json) -> Record | None:
+    return connection.execute(insert(connection, dag_run).on_conflict_do_nothing().returning(dag_run), values).first()
 
 
 def trigger(
@@ -143,7 +152,7 @@ def lock(connection: sa.Connection, run_pk: int) -> Record | None:
 def unfinished(connection: sa.Connection, workflow_id: int) -> list[Record]:
     """Oldest first, without their conf."""
     c = dag_run.c
-    query = sa.select(c.id, c.state, c.run_type, c.run_after, c.backfill_id)
+    query = sa.select(c.id, c.name, c.object_uid, c.state, c.run_type, c.run_after, c.backfill_id)
     return list(
         connection.execute(query.where(c.workflow_id == workflow_id, c.end_date.is_(None)).order_by(c.logical_date))
     )

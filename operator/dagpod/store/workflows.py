@@ -70,7 +70,7 @@ def by_name(connection: sa.Connection, namespace: str, name: str) -> Record | No
 def confirm(connection: sa.Connection, namespace: str, name: str, last_scheduled: datetime | None) -> None:
     """Compare the last scheduled logical date in an object's status with the database's.
 
-    Under each new lease a schedule waits for this call, so that a restored database cannot run an
+    Under each new lease a Workflow waits for this call, so that a restored database cannot run an
     interval again before anyone has noticed.
     """
     row = by_name(connection, namespace, name)

@@ -14,9 +14,10 @@ from dagpod.kube.status import condition
 from dagpod.model.base import Json
 from dagpod.model.errors import NotFound, Refused
 from dagpod.model.reasons import Reason
-from dagpod.model.resources import Condition, WorkflowStatus
+from dagpod.model.resources import Condition, DagRunStatus, WorkflowStatus
+from dagpod.model.states import RunState
 from dagpod.model.workflow import WorkflowSpec
-from dagpod.store import actions, objects, versions, workflows
+from dagpod.store import actions, objects, runs, versions, workflows
 from dagpod.store.columns import Record
 from dagpod.store.lease import Lease
 
@@ -56,6 +57,8 @@ class Workflows(Reconciler):
         fresh = self._in_force.get(name) != mark
         ready = self._register(name, body) if fresh else _READY
         shown = WorkflowStatus.model_validate(body.get("status", {}))
+        if fresh:
+            self._end_runs_that_ended(name)
         with self._lease.begin() as connection:
             row = workflows.by_name(connection, *name)
             if row and fresh:  # If the object now holds another DAG, its status is about the old one.
@@ -68,6 +71,18 @@ class Workflows(Reconciler):
         if (fresh and ready is _READY) or verdict(body).get("reason") != ready.reason:
             self._announce(name.namespace)
         return ready.reason not in (Reason.CODE_MISSING, Reason.DUPLICATE_DAG_ID)
+
+    def _end_runs_that_ended(self, name: Name) -> None:
+        """Under a new lease, before anything can go on: a restored database may think that they have tasks to run."""
+        with self._lease.begin() as connection:
+            row = workflows.by_name(connection, *name)
+            doubtful = runs.unfinished(connection, row.id) if row and row.confirmed_epoch != self._lease.epoch else []
+        for run in doubtful:
+            body = self._api.get(kinds.DAG_RUN, name.namespace, run.name) or {}
+            shown = DagRunStatus.model_validate(body.get("status", {}))
+            if shown.state and shown.end_time and run.object_uid in (None, body["metadata"]["uid"]):
+                with self._lease.begin() as connection:
+                    actions.end_as_shown(connection, run.id, RunState(shown.state), shown.end_time, datetime.now(UTC))
 
     def _register(self, name: Name, body: Json) -> Condition:
         try:
