@@ -25,7 +25,7 @@ def page(browser, served):
         page, faults = context.new_page(), []
         page.on("pageerror", lambda error: faults.append(error.stack))
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-        page.on("request", lambda request: served.url in request.url or faults.append(request.url))
+        page.on("request", lambda request: "http://127.0.0.1:" in request.url or faults.append(request.url))
         page.on("response", lambda response: response.status >= 500 and faults.append(response.url))
         yield page
         assert [fault for fault in faults if not fault.startswith("Failed to load resource")] == []

@@ -1,8 +1,11 @@
 """Signing in, rights, the keyboard, themes, and that what users write stays text."""
 
 import json
+import os
 import re
 import shlex
+import subprocess
+import sys
 
 from playwright.sync_api import expect
 
@@ -27,6 +30,22 @@ def test_a_pasted_token_signs_in_and_keeps_the_link(ui, page, served):
     expect(page.get_by_role("alert")).to_contain_text("may not list workflows in the namespace team-b")
     ui.press("Sign out")
     expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+
+
+def test_the_link_that_dagpod_ui_prints_is_signed_in(ui, page, served):
+    served.add("proxied", bash("work", "echo through the proxy"))
+    command = [sys.executable, "-m", "dagpod", "ui", "proxied", "--no-browser"]
+    environment = os.environ | {"DAGPOD_URL": served.url, "DAGPOD_TOKEN": "admin"}
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as proxy:
+        try:
+            page.goto(proxy.stdout.readline().strip())
+            ui.press("Trigger")
+            ui.fill({"Run id": "one"})
+            ui.submit("Trigger")
+            ui.cell("work", "Success").click()
+            expect(ui.log).to_contain_text("through the proxy")
+        finally:
+            proxy.terminate()
 
 
 def test_a_viewer_sees_runs_but_cannot_act(ui, served):
