@@ -52,6 +52,8 @@ COMMANDS: dict[str, tuple[str, str | None]] = {
     "dags trigger": ("runs:trigger", "Start a run"),
     "dags unpause": ("dags:unpause", "Start a DAG's schedule"),
     "diff": ("diff:diff", "Show what applying DAG files would change"),
+    "import airflow": ("import_airflow:import_airflow", "Copy history and settings from an Airflow database"),
+    "migrate check": ("migrate:check", "Say which DAG files will run unchanged, and how to fix the others"),
     "pip install": ("pip:install", "Install requirements and providers, without Airflow itself"),
     "pools delete": ("pools:delete", "Delete a pool"),
     "pools export": ("pools:export", "Write the pools to a file"),

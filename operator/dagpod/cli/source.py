@@ -13,7 +13,7 @@ from dagpod.cli.options import Failure, option
 from dagpod.cli.show import say
 
 if TYPE_CHECKING:
-    from dagpod.compiler.compilation import Compilation, CompiledDag
+    from dagpod.compiler.compilation import Compilation, CompiledDag, Imports
 
 _WHAT_PATH_IS = "a DAG folder, or one file in it"
 
@@ -40,7 +40,7 @@ def inputs(parser: ArgumentParser) -> None:
 
 def compile_source(args: Namespace) -> Compilation:
     """Compiles all of PATH, and reports each error and warning."""
-    compiled = _compile(args)
+    compiled = compile_quietly(args)
     _report(compiled, {problem.file for problem in compiled.warnings}, "error")
     if not compiled.dags and not compiled.errors:
         raise Failure(f"{args.path}: no DAG was found")
@@ -49,7 +49,7 @@ def compile_source(args: Namespace) -> Compilation:
 
 def compile_dag(args: Namespace) -> tuple[Compilation, CompiledDag]:
     """For a command about one DAG, which another file's error does not stop."""
-    compiled = _compile(args)
+    compiled = compile_quietly(args)
     dag = next((dag for dag in compiled.dags if dag.dag_id == args.dag_id), None)
     _report(
         compiled, {dag.file} if dag else {problem.file for problem in compiled.warnings}, "warning" if dag else "error"
@@ -77,7 +77,7 @@ def suggestion(typed: str, known: Iterable[str]) -> str:
     return f". Did you mean {near[0]!r}?" if near else ""
 
 
-def _compile(args: Namespace) -> Compilation:
+def compile_quietly(args: Namespace, **options: Imports) -> Compilation:
     from dagpod.compiler.compilation import compile_path
     from dagpod.compiler.exports import read_connections, read_variables
     from dagpod.compiler.importing import Inputs
@@ -88,7 +88,7 @@ def _compile(args: Namespace) -> Compilation:
             read_variables(args.variables) if args.variables else {},
             read_connections(args.connections) if args.connections else {},
         )
-        compiled = compile_path(args.path, airflow_version=args.airflow_version, inputs=given)
+        compiled = compile_path(args.path, airflow_version=args.airflow_version, inputs=given, **options)
     except CompileError as error:
         raise Failure(str(error)) from None
     if compiled.dags and _has_model():

@@ -7,7 +7,7 @@ anywhere in the file is not a literal: doubt errs on the side of importing the f
 import ast
 import functools
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from types import CodeType
 from typing import Any
@@ -52,7 +52,7 @@ class Source:
 
     @functools.cached_property
     def changes_environment(self) -> bool:
-        return "environ" in self.changed or any(_name(node) in ("putenv", "load_dotenv") for node in self.nodes)
+        return "environ" in self.changed or any(name_of(node) in ("putenv", "load_dotenv") for node in self.nodes)
 
     def literal(self, node: ast.AST | None) -> Any:
         """The value of an expression made only of literals and names bound once to them. A Param is its default."""
@@ -67,18 +67,21 @@ class Source:
                 return {self.literal(key): self.literal(value) for key, value in zip(keys, values, strict=True)}
             case ast.BinOp(left, ast.Add(), right):
                 return self.literal(left) + self.literal(right)
-            case ast.Call(function, args, keywords) if _name(function) == "Param":
+            case ast.Call(function, args, keywords) if name_of(function) == "Param":
                 return self.literal(next(iter([*args, *(k.value for k in keywords if k.arg == "default")]), None))
         raise NotLiteral
 
-    def behind(self, expressions: Iterable[ast.AST]) -> list[ast.AST]:
-        """Every node in these expressions, and in what the names in them are bound to."""
+    def behind(
+        self, expressions: Iterable[ast.AST], stop: Callable[[ast.AST], bool] = lambda _: False
+    ) -> list[ast.AST]:
+        """Every node in these expressions, and in what the names in them are bound to, unless `stop` says so."""
         pending = list(expressions)
         found: dict[ast.AST, None] = {}
         while pending:
             for node in ast.walk(pending.pop()):
                 if node not in found and isinstance(node, ast.Name):
-                    pending += (value for value in self._bindings[node.id] if value and self._sees(node, value))
+                    values = filter(None, self._bindings[node.id])
+                    pending += (value for value in values if self._sees(node, value) and not stop(value))
                 found[node] = None
         return list(found)
 
@@ -109,9 +112,9 @@ def comes_from(call: Call, argument: str, names: frozenset[str], key: str | None
         given = _under(key, source.behind(given))
     for node in source.behind(given):
         match node:
-            case ast.Call(used) | ast.Subscript(used) if _name(used) in names:
+            case ast.Call(used) | ast.Subscript(used) if name_of(used) in names:
                 return True
-            case ast.Call(ast.Attribute(owner, "get")) if _name(owner) in names:
+            case ast.Call(ast.Attribute(owner, "get")) if name_of(owner) in names:
                 return True
     return False
 
@@ -142,7 +145,7 @@ def _positions(code: CodeType) -> list[Position]:
     return _known_positions[id(code)][1]
 
 
-def _name(node: ast.AST) -> str | None:
+def name_of(node: ast.AST) -> str | None:
     return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else None
 
 
@@ -151,7 +154,7 @@ def _changed_by(node: ast.AST) -> str | None:
         case ast.Attribute(_, name, ast.Store()):
             return name
         case ast.Subscript(container, _, ast.Store() | ast.Del()):
-            return _name(container)
+            return name_of(container)
         case ast.Attribute(container, method) if method in _CHANGERS:
-            return _name(container)
+            return name_of(container)
     return None

@@ -14,6 +14,10 @@ from dagpod.sdk.registry import Spelling
 _STANDARD_PROVIDER = "airflow.providers.standard."
 
 
+class AmbiguousVersion(DefinitionError):
+    pass
+
+
 def version_of(dag: DAG, root: Path, *, by_time: bool, only_3_schedules_it: bool) -> int:
     """For a folder that does not say. `by_time`: the versions would run this DAG for different dates."""
     signs = {spelling.version: spelling for spelling in sorted(registry.spellings) if _counts(spelling, root)}
@@ -27,7 +31,7 @@ def version_of(dag: DAG, root: Path, *, by_time: bool, only_3_schedules_it: bool
         doubt = f"it uses both {signs[2].text} of Airflow 2 and {signs[3].text} of Airflow 3"
     else:
         doubt = "both Airflow 2 and 3 accept it"
-    raise DefinitionError(
+    raise AmbiguousVersion(
         f"DAG {dag.dag_id!r} has a time schedule, which gives other logical dates in each version of Airflow, and "
         f"{doubt}. Add the line `airflow_version = 2` (or 3) to {SETTINGS_FILE} in the DAG folder, "
         "or pass --airflow-version"

@@ -34,6 +34,9 @@ class Reason(StrEnum):
     WORKFLOW_NOT_FOUND = "WorkflowNotFound"
     DUPLICATE_RUN = "DuplicateRun"
     INVALID_CONF = "InvalidConf"
+    IMPORTED = "Imported"
+    IMPORTED_UNDATED = "ImportedUndated"
+    UNFINISHED_IN_AIRFLOW = "UnfinishedInAirflow"
 
     # A DagBundle, a Pool, a Backfill
     DIGEST_MISMATCH = "DigestMismatch"

@@ -24,9 +24,13 @@ _UNBOUNDED = re.compile(r'"(pattern|patternProperties|\$ref|\$\w+Ref|uniqueItems
 _CPU_SECONDS = 2
 
 
-def check_conf(spec: WorkflowSpec, conf: dict[str, Any]) -> None:
+def check_size(conf: dict[str, Any]) -> None:
     if (size := len(json.dumps(conf, ensure_ascii=False).encode(errors="replace"))) > limits.CONF_BYTES:
         raise Refused(f"conf is {size:,} bytes, over the limit of {limits.CONF_BYTES:,}", Reason.INVALID_CONF)
+
+
+def check_conf(spec: WorkflowSpec, conf: dict[str, Any]) -> None:
+    check_size(conf)
     for name, param in spec.params.items():
         if param.required and name not in conf:
             raise Refused(f"param {name} has no default, so conf must give it", Reason.INVALID_CONF)

@@ -5,6 +5,7 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from dagpod.model.dag import Dag
+from dagpod.model.reasons import Reason
 from dagpod.model.states import FINISHED, RunState, RunType, TaskState
 from dagpod.model.task import Task
 from dagpod.store import launches
@@ -44,7 +45,8 @@ def task_ends(connection: sa.Connection, run_pk: int) -> dict[str, datetime | No
 def past_allows(connection: sa.Connection, run: Record, dag: Dag, task: Task) -> bool:
     """Whether `depends_on_past` and `wait_for_downstream` let a task of this run start."""
     catchup = dag.spec.schedule.catchup
-    previous = previous_run(connection, run, *([dag_run.c.run_type != RunType.MANUAL] if catchup else []))
+    dated = dag_run.c.reason.is_distinct_from(Reason.IMPORTED_UNDATED)  # In Airflow such a run is nobody's past.
+    previous = previous_run(connection, run, dated, *([dag_run.c.run_type != RunType.MANUAL] if catchup else []))
     if previous is None or previous.logical_date < (task.start_date or previous.logical_date):
         return True
     c = task_instance.c
