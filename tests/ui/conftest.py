@@ -11,24 +11,30 @@ PATIENCE = 60_000
 
 # Playwright runs an event loop in this thread, which must be gone before other tests start their own.
 @pytest.fixture(scope="module")
-def browser():
+def tab():
+    """Tests share it to save time. Each has a server on a port of its own, and so an origin with its own storage."""
     expect.set_options(timeout=PATIENCE)
+    options = {"timezone_id": "Asia/Seoul", "reduced_motion": "reduce", "viewport": {"width": 1280, "height": 720}}
     with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser, served):
-    options = {"timezone_id": "Asia/Seoul", "reduced_motion": "reduce", "viewport": {"width": 1400, "height": 900}}
-    with browser.new_context(**options) as context:
-        context.set_default_timeout(PATIENCE)
-        page, faults = context.new_page(), []
+        page = browser.new_page(**options)
+        page.set_default_timeout(PATIENCE)
+        faults = []
         page.on("pageerror", lambda error: faults.append(error.stack))
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
         page.on("request", lambda request: "http://127.0.0.1:" in request.url or faults.append(request.url))
         page.on("response", lambda response: response.status >= 500 and faults.append(response.url))
-        yield page
-        assert [fault for fault in faults if not fault.startswith("Failed to load resource")] == []
+        yield page, faults
+
+
+@pytest.fixture
+def page(tab, served):
+    page, faults = tab
+    faults.clear()
+    page.set_extra_http_headers({})
+    page.context.set_offline(False)
+    yield page
+    page.goto("about:blank")
+    assert [fault for fault in faults if not fault.startswith("Failed to load resource")] == []
 
 
 @pytest.fixture
