@@ -142,10 +142,12 @@ def _fields(given: Json) -> Json:
         uri = str(fields.pop("uri")).strip()
         if parts := fields.keys() - _BESIDE_A_URI:
             raise Failure(f"give a Connection either a URI or its parts, but this has both a URI and {min(parts)}")
+        if "#" in uri:  # What follows would be dropped, whether it is a comment or half a password.
+            raise Failure("a URI cannot hold #: write it as %23, and put a comment on a line of its own")
         try:
             fields = {name: value for name, value in read_uri(uri).items() if name in FIELDS and value} | fields
         except ValueError:
-            raise Failure("that is not a URI such as postgres://me:p%40ss@host:5432/db, with / # ? escaped") from None
+            raise Failure("that is not a URI such as postgres://me:p%40ss@host:5432/db, with / and ? escaped") from None
     return {name: value if isinstance(value, str) else json.dumps(value) for name, value in fields.items()}
 
 

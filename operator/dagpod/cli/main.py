@@ -59,6 +59,7 @@ def _parser() -> _Parser:
         group, _, name = words.rpartition(" ")
         if group not in levels:
             parser = levels[""].add_parser(group, description=GROUPS.get(group), **_listed(GROUPS.get(group)))
+            cluster(parser)
             levels[group] = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
         levels[group].add_parser(name, target=target, **_listed(summary))
     return root

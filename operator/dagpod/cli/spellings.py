@@ -37,9 +37,10 @@ def modern(arguments: list[str]) -> list[str]:
     if start >= len(arguments):
         return arguments
     first, *rest = [*_RENAMED.get(arguments[start], arguments[start]).split(" "), *arguments[start + 1 :]]
-    if first == "backfill" and rest and rest[0] not in ("create", "list", "cancel", "-h", "--help"):
+    second = next(iter(rest[start_of_command(rest) :]), "--help")
+    if first == "backfill" and second not in ("create", "list", "cancel", "-h", "--help"):
         first, rest = "dags", ["backfill", *rest]
-    elif first in _FLAGS and rest and rest[0].startswith("-"):
+    elif first in _FLAGS and second.startswith("-"):
         rest = _chosen_by_flag(first, rest)
     return [*arguments[:start], first, *rest]
 

@@ -89,7 +89,7 @@ def _parse_yaml(path: Path, content: bytes) -> object:
 
 def _parse_env(path: Path, text: str) -> dict[str, str]:
     mapping = {}
-    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
+    for number, line in enumerate(map(str.strip, re.split(r"\r\n?|\n", text)), 1):
         if line and not line.startswith("#"):
             key, equals, value = line.removeprefix("export ").partition("=")
             if not equals:

@@ -62,6 +62,7 @@ def test_variable_files_as_people_save_them_give_the_values_as_typed(type_in, tm
     files = {
         "bom.json": ("\ufeff" + json.dumps(values, indent=2, ensure_ascii=False)).replace("\n", "\r\n"),
         "powershell.json": json.dumps(values).encode("utf-16"),
+        "mac.env": "version=1.10\rday=2024-01-01\r도시=서울\r",
         "hand.YML": "version: 1.10\r\nday: 2024-01-01\r\n도시: 서울\r\n",
         ".env": "\ufeff# mine\r\nexport version=\"1.10\"\r\n\r\nday = 2024-01-01\r\n도시='서울'",
     }
@@ -99,6 +100,7 @@ def test_a_bad_connection_is_named_without_its_password_and_the_rest_are_importe
     result = type_in(f"connections import {write(tmp_path, {'c.yaml': text})}/c.yaml", 1)
     assert "error: bad:" in result.stderr
     assert "hun" not in result.stderr
+    assert "%23" in type_in("connections -n default add cut --conn-uri 'ftp://me:12#34@host'", 1).stderr
     found = exported(type_in, "connections")
     assert (found["pin"]["password"], found["pin"]["port"], found["kept"]["conn_type"]) == ("0123", 21, "fs")
 
