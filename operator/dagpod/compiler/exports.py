@@ -23,8 +23,8 @@ def read_described_variables(path: Path) -> dict[str, Described]:
     variables = {}
     for key, value in read_mapping(path, "Variables").items():
         description = None
-        if isinstance(value, dict) and value.keys() - {"description"} == {"value"}:
-            value, description = value["value"], value.get("description")
+        if isinstance(value, dict) and value.keys() == {"value", "description"}:
+            value, description = value["value"], value["description"]
         text = value if isinstance(value, str) else json.dumps(value, indent=2, default=str)
         variables[key] = Described(text, None if description is None else str(description))
     return variables
