@@ -275,7 +275,13 @@ spec:
                 minimum: 0
                 maximum: 10000000000
                 nullable: true
-                description: Send an alert when a run has not ended this long after it was queued.
+                description: Send an alert when a run has not ended this long after deadlineFrom.
+              deadlineFrom:
+                type: string
+                enum:
+                - Queued
+                - LogicalDate
+                description: 'When deadlineSeconds starts to count. Default: "Queued".'
               failFast:
                 type: boolean
                 description: Stop a run's other tasks, teardowns apart, when one fails.
@@ -308,7 +314,9 @@ spec:
                   enum:
                   - success
                   - failure
-                description: Callbacks in the DAG file to run in a Pod when a run ends.
+                  - deadline
+                  - sla_miss
+                description: Callbacks in the DAG file to run in a Pod when a run ends or is late.
               airflowVersion:
                 type: integer
                 enum:
@@ -1280,6 +1288,37 @@ spec:
                             description: Where it is. The default is its name.
                         description: Data that a task updates when it succeeds.
                       description: The assets that it updates.
+                    clears:
+                      type: object
+                      required:
+                      - dag
+                      - task
+                      properties:
+                        dag:
+                          type: string
+                          minLength: 1
+                          maxLength: 250
+                          description: The other DAG's id.
+                        task:
+                          type: string
+                          minLength: 1
+                          maxLength: 250
+                          description: The task's id.
+                        logicalDate:
+                          type: string
+                          format: date-time
+                          nullable: true
+                          description: The logical date of that run. The default is this run's.
+                        offsetSeconds:
+                          type: integer
+                          description: Added to this run's logical date, unless logicalDate is set.
+                        depth:
+                          type: integer
+                          minimum: 1
+                          maximum: 1000000
+                          description: 'How many such steps one clearing may take, from this one on. Default: 10.'
+                      description: Clearing this task also clears that one, and those below it.
+                      nullable: true
                     displayName:
                       type: string
                       nullable: true

@@ -51,7 +51,9 @@ class Kinds:
         if has_hooks or task.task_id in self._mapped_over:
             return {"kind": "python"}
         methods = ("execute", "pre_execute", "post_execute")
-        if all(getattr(operator_class, method) is getattr(EmptyOperator, method) for method in methods):
+        does_nothing = all(getattr(operator_class, method) is getattr(EmptyOperator, method) for method in methods)
+        # Airflow marks any EmptyOperator successful without running it, unless it has outlets.
+        if does_nothing or (issubclass(operator_class, EmptyOperator) and not task.outlets):
             return {"kind": "empty"}
         if self._allows_bash and type(task) is BashOperator and _is_plain(task, self._file):
             return _bash(task)

@@ -19,6 +19,12 @@ from dagpod.sdk.sentinel import NOTSET
 
 _OUTSIDE = CLOCK | {"Variable", "environ", "getenv", "get_connection", "Connection", "days_ago"}
 _WORKSPACE_KEYS = ("size", "path", "storageClassName", "accessMode")
+_CALLBACKS = {
+    "success": "on_success_callback",
+    "failure": "on_failure_callback",
+    "deadline": "deadline_alert",
+    "sla_miss": "sla_miss_callback",
+}
 _DEFAULTS = {
     "tags": [],
     "schedule": {},
@@ -28,6 +34,7 @@ _DEFAULTS = {
     "maxActiveTasks": 16,
     "maxActiveTasksScope": "Dag",
     "maxConsecutiveFailures": 0,
+    "deadlineFrom": "Queued",
     "failFast": False,
     "params": {},
     "callbacks": [],
@@ -67,16 +74,17 @@ def workflow_spec(
         "maxConsecutiveFailures": dag.max_consecutive_failed_dag_runs,
         "runTimeoutSeconds": seconds(dag.dagrun_timeout),
         "deadlineSeconds": seconds(dag.deadline),
+        "deadlineFrom": dag.deadline_alert and dag.deadline_alert.reference,
         "failFast": bool(dag.fail_fast),
         "params": {name: _param(dag, name) for name in sorted(dag.params)},
-        "callbacks": [event for event in ("success", "failure") if getattr(dag, f"on_{event}_callback")],
+        "callbacks": [event for event, attribute in _CALLBACKS.items() if getattr(dag, attribute)],
         "pod": pod_settings(dag.pod_settings, {}),
         "workspace": _workspace(dag.workspace),
     }
     for field, value in (("pod", fields["pod"]), ("schedule", schedule.get("assets"))):
         if value and holds_secret(value, str(file)):
             raise DefinitionError(f"the {field} of DAG {dag.dag_id!r} {SECRET_ADVICE}")
-    graph = graph_fields(dag, str(file), version)
+    graph = graph_fields(dag, str(file), version, warn)
     if warning := lacking_account(dag, read_settings(root).get("pod", {})):
         warn(warning)
     if schedule.get("startMoves"):

@@ -3,9 +3,11 @@
 import json
 import re
 from collections import Counter
+from collections.abc import Callable
 from datetime import datetime
 
 from dagpod.compiler.kinds import Kinds
+from dagpod.compiler.markers import marker_target
 from dagpod.compiler.pods import pod_settings
 from dagpod.compiler.relatives import Relatives
 from dagpod.compiler.schedule import is_fixed
@@ -16,6 +18,7 @@ from dagpod.sdk.baseoperator import BaseOperator
 from dagpod.sdk.dag import DAG
 from dagpod.sdk.exceptions import DefinitionError
 from dagpod.sdk.rules import TriggerRule
+from dagpod.sdk.sensors.external_task import ExternalTaskMarker
 from dagpod.sdk.taskgroup import TaskGroup
 
 # The model's TaskSettings and their defaults. It cannot be imported here, so a test holds the two together.
@@ -48,7 +51,7 @@ SETTINGS: Json = {
 SECRET_ADVICE = "would show a secret to all who can read the Workflow: give it to the Pod by envFrom or a secretKeyRef"
 
 
-def graph_fields(dag: DAG, file: str, version: int) -> Json:
+def graph_fields(dag: DAG, file: str, version: int, warn: Callable[[str], None]) -> Json:
     relatives, kinds = Relatives(dag), Kinds(dag, file)
     tasks = []
     for _, task in sorted(dag.task_dict.items()):
@@ -60,6 +63,12 @@ def graph_fields(dag: DAG, file: str, version: int) -> Json:
                     raise DefinitionError(f"its {field} {SECRET_ADVICE}")
         except DefinitionError as error:
             raise DefinitionError(f"task {task.task_id!r}: {error}", task.made_by.place) from None
+        if isinstance(task, ExternalTaskMarker):
+            entry["clears"] = marker_target(task)
+            if not entry["clears"]:
+                warn(
+                    f"task {task.task_id!r}: clearing will not follow this marker, whose target is known only in a run"
+                )
         tasks.append(entry)
     shared = _shared(tasks)
     return {

@@ -74,6 +74,21 @@ class Asset(Model):
     """Where it is. The default is its name."""
 
 
+class Dependant(Model):
+    """A task of another DAG in the namespace, in one of its runs."""
+
+    dag: Id
+    """The other DAG's id."""
+    task: Id
+    """The task's id."""
+    logical_date: AwareDatetime | None = None
+    """The logical date of that run. The default is this run's."""
+    offset_seconds: int = Field(default=0, gt=-(2**31), lt=2**31)
+    """Added to this run's logical date, unless logicalDate is set."""
+    depth: Positive = 10
+    """How many such steps one clearing may take, from this one on."""
+
+
 class Alerts(Model):
     """Mail that the operator sends about a task."""
 
@@ -165,6 +180,8 @@ class Task(TaskSettings):
     """Count this teardown towards the run's state."""
     outlets: list[Asset] = []
     """The assets that it updates."""
+    clears: Dependant | None = None
+    """Clearing this task also clears that one, and those below it."""
     display_name: str | None = None
     """Shown in place of its id."""
     doc: str | None = None

@@ -76,13 +76,15 @@ class WorkflowSpec(Model):
     run_timeout_seconds: Seconds | None = None
     """How long a run may take."""
     deadline_seconds: Seconds | None = None
-    """Send an alert when a run has not ended this long after it was queued."""
+    """Send an alert when a run has not ended this long after deadlineFrom."""
+    deadline_from: Literal["Queued", "LogicalDate"] = "Queued"
+    """When deadlineSeconds starts to count."""
     fail_fast: bool = False
     """Stop a run's other tasks, teardowns apart, when one fails."""
     params: dict[str, Param] = {}
     """Values that a run's conf can replace."""
-    callbacks: list[Literal["success", "failure"]] = []
-    """Callbacks in the DAG file to run in a Pod when a run ends."""
+    callbacks: list[Literal["success", "failure", "deadline", "sla_miss"]] = []
+    """Callbacks in the DAG file to run in a Pod when a run ends or is late."""
     airflow_version: Literal[2, 3] = 2
     """Whose meaning templates and XCom calls have inside tasks."""
     default_time_zone: str = "UTC"

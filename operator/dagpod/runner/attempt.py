@@ -81,6 +81,8 @@ class Attempt:
         (owner, _, event), cause = self._assignment["purpose"].partition("_"), self._assignment["cause"]
         if owner == "task":
             callbacks.after_task(event, self._context, exceptions.AirflowException(cause))
+        elif event in ("deadline", "sla_miss"):
+            callbacks.when_late(event, self._context, cause)
         else:
             callbacks.after_run(event, self._context, cause)
         return {"outcome": "success"}
@@ -89,6 +91,9 @@ class Attempt:
         context = self._context
         task = self._task = context["task"] = context["ti"].task = self._task.unmap(context)
         context["params"] = contexts.params(context["dag_run"], task)
+        context["map_index_template"] = task.map_index_template
+        if self._has_code:
+            task.params.update(context["params"])
         task.render_template_fields(context)
         rendered = {name: outcomes.shown(name, getattr(task, name)) for name in task.template_fields}
         self._link.report({"rendered": rendered})
@@ -96,7 +101,8 @@ class Attempt:
 
     def _execute(self) -> Result:
         task, context = self._task, self._context
-        complete(task.pre_execute(context))
+        is_3 = self._session.version > 2
+        self._call_hook("pre_execute")
         callbacks.run(task, "execute", context)
         try:
             with self._time_limit() as deadline:
@@ -105,17 +111,28 @@ class Attempt:
             with suppress(Exception):
                 self._label()
             raise
-        self._label()
+        if is_3:
+            self._call_hook("post_execute", value)
+            self._label()
         is_mapped = context["ti"].map_index >= 0
         # In Airflow 3, skipping other tasks ends this one before it returns.
-        pushes = task.do_xcom_push and not (self._session.skip and self._session.version > 2 and not is_mapped)
+        pushes = task.do_xcom_push and not (self._session.skip and is_3 and not is_mapped)
         result = outcomes.of_value(self._session, task, value if pushes else None, is_mapped=is_mapped)
-        complete(task.post_execute(context, value))
+        if not is_3:
+            self._label()
+            self._call_hook("post_execute", value)
         if self._session.skip:
             result["skip"] = sorted(self._session.skip)
         if events := context.peek("outlet_events"):
             result["assets"] = serde.encode(events.updates(), keep_tuples=False)
         return result
+
+    def _call_hook(self, name: str, *value: Any) -> None:
+        """Airflow 3 calls the hook that is an argument even where a subclass has replaced the method."""
+        if self._session.version > 2 and (hook := getattr(self._task, f"_{name}_hook", None)):
+            setattr(self._task, f"_{name}_hook", None)
+            complete(hook(self._context, *value))
+        complete(getattr(self._task, name)(self._context, *value))
 
     def _value(self, deadline: float | None) -> Any:
         deferral = None
@@ -157,8 +174,8 @@ class Attempt:
             self._link.limit(None)
 
     def _label(self) -> None:
-        if self._task.map_index_template:
-            label = redact(str(templates.render(self._task.map_index_template, self._context)))
+        if template := self._context.get("map_index_template"):
+            label = redact(str(templates.render(template, self._context)))
             self._link.report({"map_label": label[: limits.ID_LENGTH]})
 
     def _settle(self, result: Result, error: BaseException | None) -> None:

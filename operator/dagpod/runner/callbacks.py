@@ -1,5 +1,6 @@
 """Callbacks. One that fails is logged, and changes neither the result nor the callbacks after it."""
 
+import json
 from datetime import datetime
 from typing import Any
 
@@ -55,6 +56,17 @@ def after_run(event: str, context: Context, cause: str) -> None:
         context.update(ti=last, task_instance=last, task=last.task)
     context["reason"] = "success" if event == "success" else cause
     run(dag_run.dag, event, context)
+
+
+def when_late(event: str, context: Context, cause: str) -> None:
+    """`cause` is the time of a deadline, or the tasks that missed an SLA."""
+    from dagpod.sdk.deadlines import sla_arguments
+
+    dag = context["dag"]
+    if event == "deadline":
+        dag.deadline_alert(context, cause)
+    for callback in listed(dag.sla_miss_callback or []) if event == "sla_miss" else ():
+        callback(*sla_arguments(context["dag_run"], json.loads(cause)))
 
 
 def _timestamp(text: str | None) -> float:

@@ -2,7 +2,7 @@
 
 import copy
 from abc import ABC
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 
@@ -181,7 +181,7 @@ class BaseOperator(TaskNode, LoggingMixin, ABC):
             self.task_id, self._dag = task_id, dag
         elif dag is not None:
             dag.add_task(self)
-        if registry.open_scopes:
+        if registry.open_scopes and registry.open_scopes[-1].takes_new_tasks:
             registry.open_scopes[-1].add_task(self)
 
     def _constructed(self) -> None:
@@ -227,6 +227,12 @@ class BaseOperator(TaskNode, LoggingMixin, ABC):
     @property
     def output(self) -> PlainXComArg:
         return PlainXComArg(self)
+
+    def add_inlets(self, inlets: Iterable[Any]) -> None:
+        self.inlets.extend(inlets)
+
+    def add_outlets(self, outlets: Iterable[Any]) -> None:
+        self.outlets.extend(outlets)
 
     def unmap(self, context: Any) -> BaseOperator:
         """The operator that runs this task instance."""

@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 
 _REFUSED = {
     "access_control": "access is Kubernetes RBAC on the Workflow's namespace",
-    "sla_miss_callback": "use dagrun_timeout with the DAG's on_failure_callback",
     "allowed_run_types": "use schedule=None for a DAG that runs only when triggered",
 }
 # These shape Airflow's own pages or storage.
@@ -54,7 +53,8 @@ class DAG(LoggingMixin):
         max_active_tasks: int | None = None,
         max_consecutive_failed_dag_runs: int = 0,
         dagrun_timeout: timedelta | None = None,
-        deadline: timedelta | None = None,
+        deadline: Any = None,
+        sla_miss_callback: Callbacks = None,
         fail_fast: bool = False,
         is_paused_upon_creation: bool | None = None,
         on_success_callback: Callbacks = None,
@@ -105,7 +105,12 @@ class DAG(LoggingMixin):
             max_consecutive_failed_dag_runs, "max_consecutive_failed_dag_runs"
         )
         self.dagrun_timeout = duration(dagrun_timeout, "dagrun_timeout")
-        self.deadline = duration(deadline, "deadline")
+        if len(as_list(deadline)) > 1:
+            raise DefinitionError("a DAG can have only one deadline")
+        deadline = next(iter(as_list(deadline)), None)
+        self.deadline_alert = deadline if hasattr(deadline, "reference") else None
+        self.deadline = duration(getattr(deadline, "interval", deadline), "deadline")
+        self.sla_miss_callback = sla_miss_callback
         self.fail_fast = old.get("fail_fast", fail_fast)
         self.is_paused_upon_creation = is_paused_upon_creation
         self.on_success_callback, self.on_failure_callback = on_success_callback, on_failure_callback
@@ -185,6 +190,17 @@ class DAG(LoggingMixin):
         from dagpod.sdk.decorators import task
 
         return lambda function=None, **kwargs: task(function, dag=self, **kwargs)
+
+    def get_template_env(self, *, force_sandboxed: bool = False) -> Any:
+        from dagpod.sdk.runtime.templates import environment
+
+        return environment(self, False if force_sandboxed else None)
+
+    def topological_sort(self) -> tuple[BaseOperator, ...]:
+        from graphlib import TopologicalSorter
+
+        order = TopologicalSorter({task: task.upstream_list for task in self.tasks})
+        return tuple(order.static_order())
 
     def mapped_over(self) -> set[str]:
         """The ids of the tasks whose output decides how many instances another task has."""

@@ -25,9 +25,9 @@ def place(kwargs: dict[str, Any]) -> dict[str, Any]:
     if not isinstance(own, Mapping):
         raise DefinitionError(f"default_args must be a dict, not {type(own).__name__}")
     defaults = {**(dag.default_args if dag else {}), **(group.default_args if group else {}), **own}
-    defaults.pop("params", None)
     params = ParamsDict(dag.params if dag else None)
-    for given in (kwargs.get("params"), own.get("params")):
+    # As in Airflow, params among a group's or a task's default_args beat those that the task is given.
+    for given in (kwargs.get("params"), defaults.get("params")):
         params.update(ParamsDict(given))
     return {**kwargs, "dag": dag, "task_group": group, "default_args": defaults, "params": params}
 

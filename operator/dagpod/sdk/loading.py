@@ -5,7 +5,7 @@ import importlib.util
 import os
 import sys
 from pathlib import Path
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -14,6 +14,16 @@ if TYPE_CHECKING:
 PLUGINS = "plugins"
 SETTINGS_FILE = "dagpod.toml"
 _DAGS = "dags"
+_parsing = SimpleNamespace(dag_id=None, task_id=None)
+
+
+def get_parsing_context() -> SimpleNamespace:
+    """The DAG and the task that the file is imported for, so that a factory can skip others. None when compiling."""
+    return _parsing
+
+
+def parse_only(dag_id: str, task_id: str | None) -> None:
+    _parsing.dag_id, _parsing.task_id = dag_id, task_id
 
 
 def plugins_folder(root: Path) -> Path:

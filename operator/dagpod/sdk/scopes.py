@@ -16,6 +16,7 @@ class Scope(list[Any]):
 
     def __init__(self, tasks: Iterable[Wirable]) -> None:
         super().__init__(tasks)
+        self.takes_new_tasks = True
         self._inside: list[TaskNode] = []
         self._setups: list[TaskNode] = []
         self._teardowns: list[TaskNode] = []
@@ -45,6 +46,7 @@ class Scope(list[Any]):
             cross_downstream(last, self._teardowns)
         if registry.open_scopes:
             outer = registry.open_scopes[-1]
+            outer.takes_new_tasks = False  # In Airflow the end of an inner block ends that for the outer one too.
             cross_downstream(outer._setups, self._setups)
             cross_downstream(self._teardowns, outer._teardowns)
 

@@ -142,8 +142,11 @@ class Caller:
         if request.get("fail_when_paused") and workflows.is_paused(target):
             raise Refused(f"the DAG {target.dag_id} is paused")
         run_id, conf = request.get("run_id"), request.get("conf")
-        logical_date = datetime.fromisoformat(request["logical_date"]) if "logical_date" in request else None
-        origin = {"request_id": request["request_id"], "triggered_by": f"{self.run.dag_id}.{self.launch.task_id}"}
+        run_after = datetime.fromisoformat(request["run_after"]) if "run_after" in request else None
+        logical_date = datetime.fromisoformat(request["logical_date"]) if "logical_date" in request else run_after
+        given = {"request_id": request["request_id"], "run_after": run_after, "note": request.get("note")}
+        origin: dict[str, Any] = {name: value for name, value in given.items() if value}
+        origin["triggered_by"] = f"{self.run.dag_id}.{self.launch.task_id}"
         if request.get("reset") and (old := runs.existing(connection, target, run_id, logical_date)):
             actions.clear(connection, old.id, Selection(), self.now)
             return views.run(runs.update(connection, old.id, **origin))

@@ -36,7 +36,8 @@ def add_for_try(connection: sa.Connection, run: Record, task: Task, instance: In
 
 def add_deadlines(connection: sa.Connection, run: Record, dag: Dag) -> None:
     if seconds := dag.spec.deadline_seconds:
-        due = max(run.queued_at, run.run_after) + timedelta(seconds=seconds)
+        start = run.logical_date if dag.spec.deadline_from == "LogicalDate" else max(run.queued_at, run.run_after)
+        due = start + timedelta(seconds=seconds)
         add(connection, "DeadlineMissed", run, due, recipients=dag.mail_addresses, details={"seconds": seconds})
     for seconds in dag.slas if run.run_type == RunType.SCHEDULED else ():
         add(connection, "SlaMissed", run, run.run_after + timedelta(seconds=seconds), details={"seconds": seconds})

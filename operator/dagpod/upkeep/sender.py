@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from dagpod.model.operations import Alerting
 from dagpod.scheduler import metrics
 from dagpod.scheduler.scheduler import Begin
-from dagpod.store import outbox
+from dagpod.store import actions, outbox
 from dagpod.upkeep.alerts import compose
 from dagpod.upkeep.channels import channels_for
 
@@ -37,6 +37,8 @@ def send_due(begin: Begin, settings: Alerting, now: datetime) -> datetime | None
             else:
                 sent.append(name)
         with begin() as connection:
+            if alert and alert.callback and not row.attempts:
+                actions.call_back(connection, row.dag_run_id, *alert.callback, now)
             if channels.keys() <= set(sent) or row.attempts >= _MOST_ATTEMPTS:
                 outbox.remove(connection, row)
             else:

@@ -37,7 +37,9 @@ RETURN_KEY = "return_value"
 # `failed` is retried if the task has retries left and `fatal` is not. `lost` is the platform's
 # doing, and costs no retry if it came before the claim.
 type Outcome = Literal["success", "skipped", "failed", "fatal", "lost", "reschedule", "deferred"]
-type Purpose = Literal["task", "task_failure", "task_retry", "dag_success", "dag_failure"]
+type Purpose = Literal[
+    "task", "task_failure", "task_retry", "dag_success", "dag_failure", "dag_deadline", "dag_sla_miss"
+]
 
 
 class Claim(TypedDict):
@@ -188,5 +190,7 @@ class Trigger(TypedDict):
     run_id: NotRequired[str]
     logical_date: NotRequired[str]
     conf: NotRequired[dict[str, Any]]
+    run_after: NotRequired[str]
+    note: NotRequired[str]
     reset: NotRequired[bool]  # Clear the run if it exists.
     fail_when_paused: NotRequired[bool]

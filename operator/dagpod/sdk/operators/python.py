@@ -74,6 +74,8 @@ class ShortCircuitOperator(PythonOperator, SkipMixin):
         condition = super().execute(context)
         if not condition:
             task = self.dag.get_task(self.task_id)
-            below = task.get_flat_relatives() if self.ignore_downstream_trigger_rules else task.downstream_list
+            # As in Airflow, one index of a mapped task or group reaches only the tasks just below it.
+            reaches_all = self.ignore_downstream_trigger_rules and context["ti"].map_index < 0
+            below = task.get_flat_relatives() if reaches_all else task.downstream_list
             self.skip(tasks=[task for task in below if not task.is_teardown])
         return condition

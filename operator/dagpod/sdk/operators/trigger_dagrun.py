@@ -34,6 +34,8 @@ class TriggerDagRunOperator(BaseOperator):
         conf: dict[str, Any] | str | None = None,
         logical_date: str | datetime | None = None,
         execution_date: str | datetime | None = None,
+        run_after: str | datetime | None = None,
+        note: str | None = None,
         reset_dag_run: bool = False,
         wait_for_completion: bool = False,
         poke_interval: float = 60,
@@ -42,11 +44,13 @@ class TriggerDagRunOperator(BaseOperator):
         skip_when_already_exists: bool = False,
         fail_when_dag_is_paused: bool = False,
         deferrable: bool = False,
+        openlineage_inject_parent_info: bool = True,  # No lineage is collected.
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.trigger_dag_id, self.trigger_run_id = trigger_dag_id, trigger_run_id
         self.conf, self.logical_date = conf, logical_date or execution_date
+        self.run_after, self.note = run_after, note
         self.reset_dag_run, self.skip_when_already_exists = reset_dag_run, skip_when_already_exists
         self.fail_when_dag_is_paused = fail_when_dag_is_paused
         self.wait_for_completion, self.poke_interval, self.deferrable = wait_for_completion, poke_interval, deferrable
@@ -67,6 +71,8 @@ class TriggerDagRunOperator(BaseOperator):
             "request_id": os.urandom(16).hex(),
             "run_id": self.trigger_run_id and str(self.trigger_run_id),
             "logical_date": self.logical_date and timezone.to_wire(self.logical_date),
+            "run_after": self.run_after and timezone.to_wire(self.run_after),
+            "note": self.note,
             "conf": json.loads(json.dumps(conf, default=_as_list)),
             "reset": self.reset_dag_run,
             "fail_when_paused": self.fail_when_dag_is_paused,

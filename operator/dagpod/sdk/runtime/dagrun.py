@@ -44,6 +44,7 @@ class DagRun:
         self.state = DagRunState(record["state"])
         self.conf = record["conf"]
         self.external_trigger = self.run_type == DagRunType.MANUAL
+        self.is_backfill = self.run_type == DagRunType.BACKFILL_JOB
 
     def __repr__(self) -> str:
         return f"<DagRun {self.dag_id} {self.run_id} [{self.state}]>"

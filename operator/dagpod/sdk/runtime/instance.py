@@ -3,9 +3,10 @@
 import os
 from collections import namedtuple
 from collections.abc import Iterable
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from dagpod.sdk.exceptions import AirflowException
+from dagpod.sdk.exceptions import AirflowException, DagRunNotFound
 from dagpod.sdk.runtime import serde, session, timezone, xcom
 from dagpod.sdk.runtime.dagrun import DagRun, Moment
 from dagpod.sdk.runtime.states import DagRunState, TaskInstanceState
@@ -70,6 +71,8 @@ class TaskInstance:
         query = urlencode({"run": self.run_id, "task": self.task_id})
         return f"{(base or 'http://localhost:8080').rstrip('/')}/ui/#/{page}?{query}"
 
+    mark_success_url = log_url  # The page of a task instance has the button.
+
     def end(self, state: TaskInstanceState) -> None:
         """Note how the try ended, for its callbacks to see."""
         self.state = state
@@ -91,6 +94,47 @@ class TaskInstance:
             }
             for run in DagRun.find(dag_id, run_ids)
         }
+
+    @staticmethod
+    def get_dr_count(
+        dag_id: str,
+        logical_dates: list[datetime] | None = None,
+        run_ids: list[str] | None = None,
+        states: list[str] | None = None,
+    ) -> int:
+        return sum(not states or run.state in states for run in DagRun.find(dag_id, run_ids, logical_dates))
+
+    @staticmethod
+    def get_ti_count(
+        dag_id: str,
+        map_index: int | None = None,
+        task_ids: list[str] | None = None,
+        logical_dates: list[datetime] | None = None,
+        run_ids: list[str] | None = None,
+        states: list[str] | None = None,
+    ) -> int:
+        runs = DagRun.find(dag_id, run_ids, logical_dates)
+        return sum(map_index in (None, ti.map_index) for run in runs for ti in run.get_task_instances(states, task_ids))
+
+    @staticmethod
+    def get_dagrun_state(dag_id: str, run_id: str) -> DagRunState:
+        if not (runs := DagRun.find(dag_id, run_id)):
+            raise DagRunNotFound(f"{dag_id} has no run {run_id!r}")
+        return runs[0].state
+
+    @property
+    def prev_attempted_tries(self) -> int:
+        return self.try_number - 1
+
+    @property
+    def previous_ti(self) -> TaskInstance | None:
+        return self.get_previous_ti()
+
+    def get_previous_execution_date(self, state: str | None = None) -> datetime | None:
+        return previous.logical_date if (previous := self.get_previous_ti(state)) else None
+
+    def get_previous_start_date(self, state: str | None = None) -> datetime | None:
+        return previous.start_date if (previous := self.get_previous_ti(state)) else None
 
     def is_eligible_to_retry(self) -> bool:
         return self.try_number <= self.max_tries
@@ -144,13 +188,15 @@ class TaskInstance:
         return xcom.pull_as_3(query, self.task_id if task_ids is None else task_ids, map_indexes, default)
 
     def output_of(self, operator: Any, key: str) -> Any:
-        """What an XComArg stands for here. Raises LookupError if one value was expected and none was pushed."""
+        """What an XComArg stands for here. Raises LookupError if none was pushed, but for a mapped task in 3."""
         query: XComQuery = {"task_ids": [operator.task_id], "key": key}
         group = operator.mapped_group
         if group is not None and group is operator.dag.get_task(self.task_id).mapped_group:
             query["map_indexes"] = [self.map_index]
         elif group is not None or operator.is_mapped:
-            return xcom.LazyXComSequence(query)
+            values = xcom.LazyXComSequence(query)
+            if session.current().version > 2 or values:
+                return values
         if (row := xcom.first(query)) is None:
             raise LookupError(f"the task {operator.task_id!r} pushed no XCom with the key {key!r}")
         try:

@@ -6,6 +6,7 @@ from typing import Any
 
 from dagpod.sdk.logging_mixin import LoggingMixin
 from dagpod.sdk.runtime import templates
+from dagpod.sdk.runtime.callables import complete
 from dagpod.sdk.runtime.context import Context
 
 
@@ -18,6 +19,9 @@ class BaseNotifier(LoggingMixin):
         self.context = context or Context()
 
     def notify(self, context: Context) -> None:
+        complete(self.async_notify(context))
+
+    async def async_notify(self, context: Context) -> None:
         raise NotImplementedError(f"{type(self).__name__} has no notify method")
 
     def get_template_env(self, dag: Any = None) -> Any:

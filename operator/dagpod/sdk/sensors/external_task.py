@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable
 from datetime import datetime, timedelta
 from typing import Any
 
+from dagpod.sdk.arguments import whole_number
 from dagpod.sdk.exceptions import AirflowException, AirflowSkipException, DefinitionError
 from dagpod.sdk.operators.empty import EmptyOperator
 from dagpod.sdk.runtime import session, timezone
@@ -91,7 +92,7 @@ class ExternalTaskSensor(BaseSensorOperator):
 
 
 class ExternalTaskMarker(EmptyOperator):
-    """Says that a task of another DAG depends on this one. Clearing does not follow it into that DAG."""
+    """Says that a task of another DAG depends on this one, so that clearing this one clears that one too."""
 
     template_fields = ("external_dag_id", "external_task_id", "logical_date")
 
@@ -100,11 +101,12 @@ class ExternalTaskMarker(EmptyOperator):
         *,
         external_dag_id: str,
         external_task_id: str,
-        logical_date: str | datetime = "{{ logical_date.isoformat() }}",
+        logical_date: str | datetime | None = None,
         execution_date: str | datetime | None = None,
         recursion_depth: int = 10,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.external_dag_id, self.external_task_id = external_dag_id, external_task_id
-        self.logical_date, self.recursion_depth = execution_date or logical_date, recursion_depth
+        self.logical_date = execution_date or logical_date or "{{ logical_date.isoformat() }}"
+        self.recursion_depth = whole_number(recursion_depth, "recursion_depth", least=1)

@@ -12,7 +12,7 @@ from dagpod.sdk.sensors.base import BaseSensorOperator
 class FileSensor(BaseSensorOperator):
     """Waits for a file that matches a pattern, or for a folder to hold one. It sees the volumes of its own Pod."""
 
-    template_fields = ("filepath",)
+    template_fields = ("filepath", "fs_conn_id")
 
     def __init__(
         self,
@@ -22,6 +22,7 @@ class FileSensor(BaseSensorOperator):
         recursive: bool = False,
         deferrable: bool = False,
         start_from_trigger: bool = False,
+        trigger_kwargs: dict[str, Any] | None = None,  # Only for a task that starts from its trigger.
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)

@@ -21,6 +21,7 @@ class _MomentSensor(BaseSensorOperator):
         deferrable: bool = False,
         end_from_trigger: bool = False,
         start_from_trigger: bool = False,
+        trigger_kwargs: dict[str, Any] | None = None,  # Only for a task that starts from its trigger.
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)

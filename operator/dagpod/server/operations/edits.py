@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import partial
 
 import sqlalchemy as sa
 
@@ -13,7 +14,7 @@ from dagpod.model.errors import Conflict, Refused
 from dagpod.model.states import FAILURES, LAUNCHED, TaskState
 from dagpod.server.operations import dags, instances, runs
 from dagpod.server.visit import Visit
-from dagpod.store import actions, launches, lists, versions
+from dagpod.store import actions, launches, lists, markers, versions
 from dagpod.store.columns import Record
 from dagpod.store.tables import task_instance
 
@@ -46,12 +47,18 @@ def clear(
             raise Conflict(f"{live[0]} is running")
         return touched
 
-    return _edit(visit, target, act, "clear", {"original_version": original_version})
+    return _edit(
+        visit,
+        target,
+        partial(markers.clear_across, visit.connection, clear=act),
+        "clear",
+        {"original_version": original_version},
+    )
 
 
 def mark(visit: Visit, target: Target, state: TaskState) -> list[instances.Listed]:
-    def act(run_pk: int, selection: Selection) -> list[actions.Touched]:
-        return actions.mark(visit.connection, run_pk, selection, state, visit.now)
+    def act(run_pk: int, selection: Selection) -> list[tuple[int, actions.Touched]]:
+        return [(run_pk, each) for each in actions.mark(visit.connection, run_pk, selection, state, visit.now)]
 
     return _edit(visit, target, act, "mark", {"state": state})
 
@@ -65,7 +72,11 @@ def annotate(visit: Visit, dag_id: str, run_id: str, task_id: str, map_index: in
 
 
 def _edit(
-    visit: Visit, target: Target, act: Callable[[int, Selection], list[actions.Touched]], event: str, details: Json
+    visit: Visit,
+    target: Target,
+    act: Callable[[int, Selection], list[tuple[int, actions.Touched]]],
+    event: str,
+    details: Json,
 ) -> list[instances.Listed]:
     """Returns the instances that it touches: as they are afterwards or, in a dry run, now."""
     visit.require("patch", "dagruns")
@@ -81,7 +92,7 @@ def _edit(
     with connection.begin_nested() as attempt:
         for run_pk in _runs(visit, target, dag, run):
             for selection in selections:
-                touched |= dict.fromkeys((run_pk, each.task_id, each.map_index) for each in act(run_pk, selection))
+                touched |= dict.fromkeys((pk, each.task_id, each.map_index) for pk, each in act(run_pk, selection))
             if len(touched) > _MOST_INSTANCES:
                 raise Refused(f"that is more than {_MOST_INSTANCES:,} task instances: give a shorter range of dates")
         if target.note is not None:
