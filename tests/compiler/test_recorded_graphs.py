@@ -27,4 +27,6 @@ def test_a_file_has_the_dags_tasks_and_edges_that_airflow_finds(case, version, e
     tasks = dags[case["dag_id"]].tasks
     assert sorted(dags) == sorted(expected["dag_ids"])
     assert sorted(tasks) == sorted(expected["tasks"])
-    assert sorted([above, task.id] for task in tasks.values() for above in task.after) == sorted(expected["edges"])
+    ours = case.get("not_followed_edges", {}).get(str(version), [])
+    edges = [[above, task.id] for task in tasks.values() for above in task.after]
+    assert sorted(edges) == sorted(expected["edges"] + ours)

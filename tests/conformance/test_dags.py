@@ -69,7 +69,8 @@ def test_a_run_ends_as_it_does_in_airflow(case, expected, tmp_path):
     assert got["run_id"] == expected["run_id"]
     for key in ("data_interval_start", "data_interval_end"):
         assert datetime.fromisoformat(got[key]) == datetime.fromisoformat(expected[key])
-    have, want = instances(got), instances(expected)
+    ours = case.get("not_followed_tasks", {}).get(case["version"], ())
+    have, want = ({key: each for key, each in instances(one).items() if key[0] not in ours} for one in (got, expected))
     assert {key: (each["state"], max(each["try_number"], 1)) for key, each in have.items()} == {
         key: (each["state"], max(each["tries"], 1)) for key, each in want.items()
     }

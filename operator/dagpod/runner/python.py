@@ -20,7 +20,7 @@ def load(session: Session, folder: str) -> tuple[Any, Any]:
     bundle.unpack(session.line.post("code", b"{}"), root)
     sys.meta_path.insert(0, _AfterImport(logging=_log_to_output, multiprocessing=_start_by_forking))
     dag_id, spec = assignment["run"]["dag_id"], assignment["task"]
-    parse_only(dag_id, spec and spec["id"])
+    parse_only(dag_id, spec["id"] if spec else None)
     dag = next((dag for dag in load_file(root / file, root) if dag.dag_id == dag_id), None)
     hint = "The file is imported again for each task, and must make the same tasks as when it was compiled."
     if dag is None:

@@ -1,7 +1,7 @@
 """Assets, which Airflow 2 calls datasets: names for data that one DAG updates and another waits for."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from dagpod.sdk.arguments import refuse
@@ -53,6 +53,14 @@ class Asset(BaseAsset):
 
     def condition(self) -> dict[str, Any]:
         return {"name": self.name, "uri": self.uri}
+
+    def serialize(self) -> dict[str, Any]:
+        """So that a task can return one."""
+        return {"name": self.name, "uri": self.uri, "extra": self.extra}
+
+    @classmethod
+    def deserialize(cls, data: dict[str, Any], version: int) -> Self:
+        return cls(**data)
 
     def __fspath__(self) -> str:
         return self.uri

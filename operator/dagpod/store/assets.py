@@ -48,7 +48,7 @@ def behind(connection: sa.Connection, run_pk: int) -> list[Record]:
 
 def named(connection: sa.Connection, namespace: str, name: str) -> list[Record]:
     c = asset_event.c
-    query = asset_event.select().where(c.namespace == namespace, (c.name == name) | (c.alias == name))
+    query = asset_event.select().where(c.namespace == namespace, sa.or_(c.name == name, c.uri == name, c.alias == name))
     return list(connection.execute(query.order_by(c.id)))
 
 

@@ -38,3 +38,31 @@ def test_a_triggered_run_keeps_its_note_and_waits_for_its_time_where_a_task_can_
     assert seen == ["parent.look", "queued", 1, 0, 1]
     child = served.http.get("/api/v2/dags/child/dagRuns/later").json()
     assert (child["note"], datetime.fromisoformat(child["run_after"]).year) == ("from the parent", 2100)
+
+
+PRODUCER = """
+from airflow.sdk import asset
+
+@asset(schedule=None, uri="s3://lake/raw")
+def raw(self, outlet_events):
+    outlet_events[self].extra = {"rows": 3}
+"""
+CONSUMER = """
+from airflow.sdk import Asset, asset
+
+@asset(schedule=Asset.ref(name="raw"))
+def clean(raw, context):
+    return [raw.uri, context["inlet_events"][Asset.ref(uri=raw.uri)][-1].extra]
+"""
+
+
+def test_an_asset_function_gets_the_asset_of_another_file_and_what_it_recorded(served, tmp_path):
+    (tmp_path / "dags").mkdir()
+    for name, source in (("producer", PRODUCER), ("consumer", CONSUMER)):
+        (tmp_path / "dags" / f"{name}.py").write_text(source)
+    served.apply(tmp_path / "dags")
+    served.http.post("/api/v2/dags/raw/dagRuns", json={"logical_date": None}).raise_for_status()
+    runs = "/api/v2/dags/clean/dagRuns"
+    [run] = wait_until(lambda: [run for run in served.http.get(runs).json()["dag_runs"] if run["end_date"]])
+    seen = served.http.get(f"{runs}/{run['dag_run_id']}/taskInstances/clean/xcomEntries/return_value")
+    assert seen.json()["value"] == ["s3://lake/raw", {"rows": 3}]

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from dagpod.sdk.assets import Asset, Dataset
 from dagpod.sdk.runtime import serde
 from dagpod.wire import limits
 
@@ -108,3 +109,9 @@ def test_a_value_may_fill_the_limit_but_not_pass_it():
     assert len(serde.dumps("x" * (limits.XCOM_BYTES - 2))) == limits.XCOM_BYTES
     with pytest.raises(ValueError, match="over the limit of 64 MiB"):
         serde.dumps("x" * (limits.XCOM_BYTES - 1))
+
+
+@pytest.mark.parametrize("asset", [Asset("raw", "s3://lake/raw", extra={"a": 1}), Dataset("s3://lake/raw/")])
+def test_an_asset_can_be_returned(asset):
+    back = trip(asset)
+    assert (type(back), back, back.extra) == (type(asset), asset, asset.extra)

@@ -9,11 +9,12 @@ from dagpod.sdk.decorators.base import TaskDecorator
 from dagpod.sdk.decorators.collection import task
 from dagpod.sdk.signatures import keywords
 
+_NOT_INLETS = ("self", "context", "outlet_events")
 _declared: dict[str, Asset] = {}
 
 
 class _Argument:
-    """What an asset function's parameter gets: the context, the asset itself, or the asset of that name."""
+    """What an asset function's parameter gets: the context, its outlet events, the asset, or one of that name."""
 
     def __init__(self, name: str, own: Asset | None) -> None:
         self.name, self.own = name, own
@@ -21,7 +22,13 @@ class _Argument:
     def resolve(self, context: Any) -> Any:
         if self.name == "context":
             return context
-        return self.own if self.name == "self" else _declared.get(self.name) or Asset(self.name)
+        if self.name == "outlet_events":
+            return context["outlet_events"]
+        if known := self.own if self.name == "self" else _declared.get(self.name):
+            return known
+        # Of an asset that another file declares, only its events know the URI.
+        events = context["inlet_events"][self.name]
+        return events[-1].asset if events else Asset(self.name)
 
 
 class AssetDecorator:
@@ -61,7 +68,7 @@ def _declare(function: Any, own: Asset | None, outlets: Collection[BaseAsset], o
         for name, parameter in keywords(plain).items()
         if parameter.default is parameter.empty
     }
-    inlets = [_declared.get(name) or Asset(name) for name in arguments if name not in ("self", "context")]
+    inlets = [_declared.get(name) or Asset(name) for name in arguments if name not in _NOT_INLETS]
 
     def call(values: dict[str, Any]) -> Any:
         return plain(**values)
