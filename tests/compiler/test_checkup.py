@@ -28,13 +28,13 @@ FILES = {
     "plain.py": dag_file("plain"),
     "한글 crlf.py": ("\ufeff" + dag_file("crlf")).replace("\n", "\r\n"),
     "syntax.py": "from airflow import DAG\ndef (",
-    "common/__init__.py": "",
+    "common/__init__.py": "from .lazy import notify",
     "common/lazy.py": "def notify():\n    import absent_chat\n",
     "common/db.py": dedent("""\
         from airflow import settings  # For DAGs.
         from airflow.models import DagModel
         from airflow.utils.session import create_session as session_of
-        from .lazy import notify
+        from common import notify
         def harmless(model: DagModel = None):
             return 1
         def _count():
@@ -70,6 +70,7 @@ FILES = {
     **dag("argument", "BashOperator(task_id='a', bash_command='true', retrys=1)"),
     **dag("attribute", "import airflow\n@task\ndef a():\n    airflow.utils.nothing.here()\na()"),
     **dag("library", "import pytest, yaml, json\nBashOperator(task_id='a', bash_command='true')"),
+    **dag("insisting", "try:\n    Variable.get('retries')\nexcept Exception:\n    raise RuntimeError('set it')"),
     **dag("effects", "open(__file__ + Variable.get('suffix'), 'w')"),
     **dag(
         "guarded",
@@ -149,7 +150,7 @@ def test_each_dag_file_gets_a_status_and_a_shared_module_none(report):
     assert by_status == {
         "ready": ["guarded", "harmless", "library", "no_files", "plain", "한글 crlf"],
         "review": ["files"],
-        "setup": ["ambiguous", "effects", "variable"],
+        "setup": ["ambiguous", "effects", "insisting", "variable"],
         "change": ["argument", "attribute", "database", "everything", "syntax"],
     }
 

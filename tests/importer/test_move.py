@@ -3,6 +3,7 @@
 import sqlalchemy as sa
 
 from dagpod.store.tables import dag_run, launch
+from tests.command import dagpod
 from tests.support.served import wait_until
 from tests.support.specs import task
 
@@ -82,7 +83,8 @@ def test_depends_on_past_waits_for_airflows_last_run_and_goes_on_when_that_is_im
 
 def test_unpause_after_moves_a_dag_with_no_import(airflow2, tmp_path):
     airflow2.apply(tmp_path)
-    airflow2.post("dagpod/dags/ledger/unpause", after="2024-01-03T00:00:00Z")
+    server = {"DAGPOD_URL": airflow2.served.url, "DAGPOD_TOKEN": "admin"}
+    assert dagpod("dags", "unpause", "ledger", "--after", "2024-01-03", env=server).status == 0
     wait_until(lambda: airflow2.days("ledger") == LAST_THREE)
 
 

@@ -13,7 +13,7 @@ from dagpod.compiler.checkup.findings import STATUSES, Verdict
 _MEANINGS = {
     "ready": "will run unchanged",
     "review": "will load, but with something to look at",
-    "setup": "will run unchanged once something is installed or set",
+    "setup": "cannot run until something is installed or set",
     "change": "must be changed",
 }
 _NEEDS = {

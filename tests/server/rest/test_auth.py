@@ -10,6 +10,7 @@ PARAMETERS = {"dag_id": "etl", "file_token": "etl", "run_id": "r", "task_id": "a
 DATES = {"from_date": "2025-01-01T00:00:00Z", "to_date": "2025-01-02T00:00:00Z"}
 # Each route that has a body takes one of these.
 BODIES = [
+    {"runs": [], "paused": False},
     *({"new_state": "failed"}, {"is_paused": True}, {"state": "failed"}, {"note": "n"}, {"value": "v"}, {"slots": 1}),
     *({"key": "1", "value": "v"}, {"name": "1", "slots": 1}, {"connection_id": "1"}, {"dag_id": "etl", **DATES}),
     *({"asset_id": 1}, {"dataset_uri": "u"}, {"task_id": "a", "dag_run_id": "r", "new_state": "failed"}, {}),

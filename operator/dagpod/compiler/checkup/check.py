@@ -39,8 +39,10 @@ class Checkup:
     def verdicts(self, compiled: Compilation) -> list[Verdict]:
         files = {*self._code, *(problem.file for problem in compiled.errors + compiled.warnings)}
         verdicts = (self._verdict(name, compiled) for name in sorted(files))
-        # A shared module is imported like a DAG file, but its findings belong to the files that use it.
+        # A shared module is imported like a DAG file. Unless that fails, its findings belong to the files that use it.
         shared = {module.name for modules in self._code.values() for module in modules[1:]}
+        shared -= {problem.file for problem in compiled.errors}
+        shared -= {name for name, report in self._reports.items() if isinstance(report, dict) and report["made_up"]}
         return [each for each in verdicts if each.dags or (each.status != "ready" and each.file not in shared)]
 
     def _verdict(self, name: str, compiled: Compilation) -> Verdict:

@@ -92,6 +92,7 @@ class Module:
             for parent, child in above
             if isinstance(parent, ast.Try) and child in parent.body
             for handler in parent.handlers
+            if not isinstance(handler.body[-1], ast.Raise)
         )
 
     def catches_at(self, line: int, *errors: str) -> bool:

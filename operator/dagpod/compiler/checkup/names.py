@@ -15,9 +15,17 @@ _PROVIDER = re.compile(rf"add ({packages.PREFIX}[\w-]+)")
 _DROPPED = {"distutils", "imp", "cgi", "cgitb", "telnetlib", "pipes", "crypt", "imghdr", "asyncore", "smtpd", "uu"}
 # Those whose name differs from their module's.
 _PACKAGES = {
-    "bs4": "beautifulsoup4", "cv2": "opencv-python", "dotenv": "python-dotenv", "git": "GitPython",
-    "jwt": "PyJWT", "MySQLdb": "mysqlclient", "PIL": "pillow", "psycopg2": "psycopg2-binary",
-    "sklearn": "scikit-learn", "googleapiclient": "google-api-python-client", "pkg_resources": "setuptools<81",
+    "bs4": "beautifulsoup4",
+    "cv2": "opencv-python",
+    "dotenv": "python-dotenv",
+    "git": "GitPython",
+    "jwt": "PyJWT",
+    "MySQLdb": "mysqlclient",
+    "PIL": "pillow",
+    "psycopg2": "psycopg2-binary",
+    "sklearn": "scikit-learn",
+    "googleapiclient": "google-api-python-client",
+    "pkg_resources": "setuptools<81",
 }
 
 

@@ -16,7 +16,7 @@ from typing import Any, NoReturn
 
 from dagpod.compiler.checkup import names
 from dagpod.compiler.checkup.code import Library
-from dagpod.compiler.checkup.findings import Finding
+from dagpod.compiler.checkup.findings import Finding, Kind
 from dagpod.compiler.children import Answer
 from dagpod.compiler.importing import Found, Importer, Inputs
 from dagpod.compiler.settings import Settings
@@ -193,7 +193,7 @@ class Persevering(Importer):
 def _needed(what: str, key: str) -> Finding:
     flag = f"--{what.lower()}s"
     fix = f"`dagpod import airflow` brings it to the cluster; for compiling on this machine, give {flag} FILE"
-    kind = "variable" if what == "Variable" else "connection"
+    kind: Kind = "variable" if what == "Variable" else "connection"
     return Finding(kind, "setup", f"the {what} {key!r} is read while the file is imported", fix, str(key))
 
 
