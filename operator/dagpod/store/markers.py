@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from dagpod.engine.selection import Selection
 from dagpod.model.errors import Refused
-from dagpod.store import history, runs, versions
+from dagpod.store import history, runs, versions, workflows
 from dagpod.store.actions import Touched
 
 
@@ -37,5 +37,6 @@ def clear_across(
             for other in history.find_runs(
                 connection, run.namespace, {"dag_ids": [target.dag], "logical_dates": [date.isoformat()]}
             ):
-                pending.append((other.id, below, (steps_left or target.depth) - 1))
+                if not workflows.get(connection, other.workflow_id).deleted:
+                    pending.append((other.id, below, (steps_left or target.depth) - 1))
     return found

@@ -2,6 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from dagpod.store import actions
 from tests.support.specs import task
 
 DAY = datetime(2025, 1, 1, tzinfo=UTC)
@@ -38,6 +39,15 @@ def test_clearing_follows_a_marker_that_never_ran_to_the_run_that_it_names(world
     answer = clear(api, "parent", dry_run=dry_run)
     assert named(answer) == ["child/1/below", "child/1/work", "parent/0/marker", "parent/0/work"]
     assert (world.run(same_day).state, world.run(next_day).state) == ("failed", "failed" if dry_run else "running")
+
+
+def test_a_marker_into_a_deleted_dag_does_not_stop_the_clearing(world, api):
+    world.register("parent", task("work"), marker("child"))
+    world.register("child", task("work"))
+    for name in ("parent", "child"):
+        run(world, name, 0, "failed")
+    world.do(actions.remove_workflow, "default", "child", world.now)
+    assert named(clear(api, "parent")) == ["parent/0/marker", "parent/0/work"]
 
 
 def test_a_circle_of_markers_ends(world, api):
