@@ -95,3 +95,9 @@ def test_the_pod_is_started_near_the_upstreams_usual_end(world):
     assert not waiting(world)
     world.wait(seconds=55)
     assert list(waiting(world)) == ["t1"]
+
+
+def test_none_is_made_for_a_task_that_would_queue_behind_others(world):
+    world.register("etl", *chain(2), task("other"), maxActiveTasks=1)
+    world.trigger("etl")
+    assert not waiting(world)

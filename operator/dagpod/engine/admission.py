@@ -115,6 +115,11 @@ class Admission[T: Hashable]:
     def blocker(self, needs: Needs) -> Need | None:
         return next((need for need in needs if self.used[need.limit] + need.slots > self.capacity(need)), None)
 
+    def is_contended(self, needs: Needs) -> bool:
+        """Whether one of these limits is full, and others already wait for it."""
+        full = self.blocker(needs)
+        return full is not None and any(need.limit == full.limit for queued in self._queues for need in queued)
+
     def offer(self, item: T, needs: Needs, rank: tuple[Any, ...]) -> None:
         """Put an item in line, unless it is in line or has its slots. The lowest rank goes first."""
         if item not in self._tickets and item not in self._holders:

@@ -33,7 +33,7 @@ class Api:
     """Safe to share between threads. Nothing is retried here: callers are work queues, which do."""
 
     def __init__(self, configuration: client.Configuration) -> None:
-        configuration.connection_pool_maxsize = 16
+        configuration.connection_pool_maxsize = 64
         self._configuration = configuration
         self._pool: urllib3.PoolManager = client.ApiClient(configuration).rest_client.pool_manager
 

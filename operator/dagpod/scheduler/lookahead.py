@@ -4,9 +4,11 @@ import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
 import sqlalchemy as sa
 
+from dagpod.engine.admission import Admission
 from dagpod.engine.lookahead import upcoming
 from dagpod.model.instance import Instance
 from dagpod.model.reasons import Reason
@@ -31,7 +33,9 @@ class Lookahead:
     def give_way(self, now: datetime) -> None:
         self._crowded_until = now + _TRUCE
 
-    def update(self, connection: sa.Connection, tracked: Tracked, others: int, now: datetime) -> list[Instance]:
+    def update(
+        self, connection: sa.Connection, tracked: Tracked, slots: Admission[Any], others: int, now: datetime
+    ) -> list[Instance]:
         """Stop the run's waiting Pods that have no more use, and return the instances that should get one."""
         crowded = self._crowded_until is not None and now < self._crowded_until
         wanted = tracked.row.state == RunState.RUNNING and not crowded
@@ -50,7 +54,9 @@ class Lookahead:
             for start, instance in itertools.islice(soon, _PER_RUN):
                 if start - _LEAD > now:
                     alarms.append(start - _LEAD)
-                elif instance not in tracked.foreseen and self.suits(run.dag.spec, run.dag.tasks[instance.task_id]):
+                elif instance in tracked.foreseen or slots.is_contended(tracked.needs(instance)):
+                    continue
+                elif self.suits(run.dag.spec, run.dag.tasks[instance.task_id]):
                     fresh.append(instance)
         tracked.foreseen.update(fresh[:room])
         tracked.lookahead_alarm = min(alarms + [now + _PATIENCE] * bool(fresh), default=None)

@@ -69,7 +69,7 @@ class Step:
                 if not lookahead.hand_over(connection, tracked, instance, self._now):
                     self._intents.append(launches.intent(tracked.row, "task", instance, self._now))
         tracked.granted.clear()
-        for instance in lookahead.update(connection, tracked, waiting_elsewhere, self._now):
+        for instance in lookahead.update(connection, tracked, self._slots, waiting_elsewhere, self._now):
             self._intents.append(launches.intent(tracked.row, "task", instance, self._now, ahead=True))
         for instance in run.board.changes.moved:
             if instance.state is TaskState.SCHEDULED and (need := self._slots.blocker(tracked.needs(instance))):

@@ -36,6 +36,9 @@ class Witness(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        """`calls` is the record."""
+
     def do_GET(self):
         name = self.path.removeprefix("/")
         self.server.calls.append(name)
