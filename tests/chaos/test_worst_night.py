@@ -61,7 +61,7 @@ with DAG(f"{NAME}-chain", **COMMON):
 TRIES = """
 SELECT concat_ws('/', dag_id, run_id, task_id, try_number) AS key, launch.outcome, reported, settled, claimed_at,
     (SELECT string_agg(encode(data, 'escape'), '' ORDER BY start) FROM log_chunk WHERE launch_id = launch.id) AS log
-FROM launch JOIN dag_run ON dag_run.id = dag_run_id WHERE dag_id = ANY(%s)
+FROM launch JOIN dag_run ON dag_run.id = dag_run_id WHERE dag_id = ANY(%s) AND NOT ahead
 """
 
 
@@ -117,6 +117,7 @@ def test_nothing_is_lost_and_nothing_runs_twice(cluster, faults, team, witness):
     assert len({key.rpartition("/")[0] for key in successes}) == len(successes) == INSTANCES
     assert set(successes) <= effects.keys() <= {row.key for row in tries if row.claimed_at}
     assert [row.key for row in tries if row.claimed_at and row.key in effects and row.key not in (row.log or "")] == []
+    assert len(tries) > len(successes) + TICKS // 2, "the storm did too little harm to show anything"
     assert all(row.settled for row in tries)
     wait_for("every Pod to end", lambda: not live_pods(team, dag_ids))
     for run in runs():

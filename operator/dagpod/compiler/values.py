@@ -7,7 +7,8 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from dagpod.compiler.source import source_of
-from dagpod.sdk.runtime.masking import SHORTEST_SECRET, is_sensitive, masker
+from dagpod.sdk.runtime.masking import SHORTEST_SECRET, masker
+from dagpod.wire.sensitive import is_sensitive
 
 type Json = dict[str, Any]
 

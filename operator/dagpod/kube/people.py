@@ -2,6 +2,7 @@
 
 import threading
 from functools import partial
+from typing import Any
 
 from cachetools import TTLCache, cached
 
@@ -19,7 +20,7 @@ _CORE = {"secrets", "pods", "events"}
 class People:
     def __init__(self, api: Api) -> None:
         self._api = api
-        keep = partial(TTLCache, _KEPT_ANSWERS, _KEPT_SECONDS)
+        keep = partial(TTLCache[Any, Any], _KEPT_ANSWERS, _KEPT_SECONDS)
         self._user = cached(keep(), lock=threading.Lock())(self._review_token)
         self._allows = cached(keep(), lock=threading.Lock())(self._review_access)
 

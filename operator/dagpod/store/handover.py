@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from dagpod.engine import holds
 from dagpod.engine.timetable import Interval, Tick
+from dagpod.model.base import Json
 from dagpod.model.imported import PastRun, PastRuns
 from dagpod.model.reasons import Reason
 from dagpod.model.schedule import Schedule
@@ -36,7 +37,7 @@ def follow(connection: sa.Connection, row: Record, past: PastRuns, now: datetime
     if row.hold_reason and not hold:
         count = holds.backlog(workflows.timetable(connection, row), tick.interval, now)
         hold = holds.for_backlog(row.dag_id, count) if count > 1 else None
-    values = {"hold_reason": hold and hold.reason, "hold_message": hold and hold.message}
+    values: Json = {"hold_reason": hold and hold.reason, "hold_message": hold and hold.message}
     # With its backlog gone, nothing else would keep a schedule that was held from starting.
     return workflows.update(connection, row.id, is_paused=row.is_paused or bool(row.hold_reason), **values)
 
