@@ -94,15 +94,16 @@ def test_an_operator_killed_in_mid_run_runs_no_task_twice(cluster, team, witness
     witness.wait_for("ends_meanwhile")
     witness.wait_for("outlasts")
 
-    (operator,) = cluster.operator_pods()
-    cluster.kill(operator)
+    killed = cluster.operator_pods()
+    for pod in killed:
+        cluster.kill(pod)
     witness.release("ends_meanwhile")
-    (successor,) = cluster.wait_for_operator()
+    successors = cluster.wait_for_operator()
     run.wait("to go on", lambda status: status["tasks"].get("success") == 2)
     witness.release("outlasts")
 
     run.ends()
-    assert successor["metadata"]["uid"] != operator["metadata"]["uid"]
+    assert len({pod["metadata"]["uid"] for pod in killed + successors}) == len(killed + successors)
     assert sorted(witness.calls) == sorted(steps)
     assert [(row.state, row.try_number) for row in run.rows("task_instance")] == [("success", 1)] * 4
     assert len(run.launches()) == 4
