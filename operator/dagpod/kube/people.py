@@ -1,10 +1,7 @@
 """Who a person is and what they may do, as Kubernetes says. Its answers are kept for a few seconds."""
 
-import threading
-from functools import partial
-from typing import Any
 
-from cachetools import TTLCache, cached
+from cachetools.func import ttl_cache
 
 from dagpod.kube.access import POD_NAME, review
 from dagpod.kube.api import Api
@@ -20,9 +17,8 @@ _CORE = {"secrets", "pods", "events"}
 class People:
     def __init__(self, api: Api) -> None:
         self._api = api
-        keep = partial(TTLCache[Any, Any], _KEPT_ANSWERS, _KEPT_SECONDS)
-        self._user = cached(keep(), lock=threading.Lock())(self._review_token)
-        self._allows = cached(keep(), lock=threading.Lock())(self._review_access)
+        self._user = ttl_cache(_KEPT_ANSWERS, _KEPT_SECONDS)(self._review_token)
+        self._allows = ttl_cache(_KEPT_ANSWERS, _KEPT_SECONDS)(self._review_access)
 
     def user(self, token: str) -> User | None:
         return self._user(token)
