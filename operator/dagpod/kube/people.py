@@ -1,6 +1,5 @@
 """Who a person is and what they may do, as Kubernetes says. Its answers are kept for a few seconds."""
 
-
 from cachetools.func import ttl_cache
 
 from dagpod.kube.access import POD_NAME, review
