@@ -14,7 +14,7 @@ from dagpod.scheduler.launcher import Launch
 from dagpod.server.ports import PodIdentity
 from dagpod.store import launches
 from dagpod.store.database import Database
-from dagpod.wire import messages
+from dagpod.wire import messages, task_api
 
 _GRACE_SECONDS = 10
 
@@ -42,11 +42,11 @@ class ProcessLauncher:
         environment = os.environ | {
             entry["name"]: entry["value"] for pod in levels if pod for entry in pod.env or () if "value" in entry
         }
-        environment |= {messages.URL_VARIABLE: self._url, messages.TOKEN_FILE_VARIABLE: str(token_file)}
+        environment |= {task_api.URL_VARIABLE: self._url, task_api.TOKEN_FILE_VARIABLE: str(token_file)}
         if launch.workflow.workspace:
             workspace = self._folder / f"workspace-{launch.run_pk}"
             workspace.mkdir(exist_ok=True)
-            environment[messages.WORKSPACE_VARIABLE] = str(workspace)
+            environment[task_api.WORKSPACE_VARIABLE] = str(workspace)
         command = [sys.executable, "-P", "-m", "dagpod.runner"]
         process = subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL, stdout=2, start_new_session=True)
         self._processes[launch.id] = process

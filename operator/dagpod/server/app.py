@@ -13,13 +13,13 @@ from dagpod.server.task_api import TaskApi
 from dagpod.store.database import Database
 from dagpod.store.lease import DURATION
 from dagpod.store.tables import lease
-from dagpod.wire import messages
+from dagpod.wire.task_api import PREFIX
 
 
 def create_app(database: Database, authenticator: Authenticator, secrets: SecretStore) -> FastAPI:
     # A redirect would lose the prefix that a proxy adds.
     app = FastAPI(title="dagpod", version=__version__, docs_url=None, redoc_url=None, redirect_slashes=False)
-    app.add_route(f"{messages.PREFIX}/{{call}}", TaskApi(database, authenticator, secrets).handle, methods=["POST"])
+    app.add_route(f"{PREFIX}/{{call}}", TaskApi(database, authenticator, secrets).handle, methods=["POST"])
     errors.install(app)
 
     @app.get("/livez", include_in_schema=False)

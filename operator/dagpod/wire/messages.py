@@ -26,12 +26,6 @@ lost it, and must stop. After a 5xx or a broken connection the runner asks again
 
 from typing import Any, Literal, NotRequired, TypedDict
 
-from dagpod.wire.task_api import PREFIX as PREFIX
-from dagpod.wire.task_api import PRELOAD_VARIABLE as PRELOAD_VARIABLE
-from dagpod.wire.task_api import TOKEN_FILE_VARIABLE as TOKEN_FILE_VARIABLE
-from dagpod.wire.task_api import URL_VARIABLE as URL_VARIABLE
-from dagpod.wire.task_api import WORKSPACE_VARIABLE as WORKSPACE_VARIABLE
-
 RETURN_KEY = "return_value"
 
 # `failed` is retried if the task has retries left and `fatal` is not. `lost` is the platform's

@@ -63,15 +63,33 @@ class _MappedCall(MappedOperator):
         return kwargs | {"op_kwargs": kwargs["op_kwargs"] | values}
 
 
-class TaskDecorator:
+class Decorated:
+    """A decorated function, with the arguments that `partial` has given it."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        functools.update_wrapper(self, function, updated=())
+        self.function = function
+        self._shared: dict[str, Any] = {}
+
+    def partial(self, **kwargs: Any) -> Self:
+        self._check(kwargs, "partial")
+        changed = copy.copy(self)
+        changed._shared = self._shared | kwargs
+        return changed
+
+    def _check(self, kwargs: dict[str, Any], method: str) -> None:
+        check_names(self.function, kwargs, method)
+        refuse_twice(self._shared, kwargs)
+
+
+class TaskDecorator(Decorated):
     """A function that has been decorated. Each call of it adds a task."""
 
     def __init__(self, function: Callable[..., Any], operator_class: type[BaseOperator], **kwargs: Any) -> None:
-        functools.update_wrapper(self, function, updated=())
-        self.function, self.operator_class = function, operator_class
+        super().__init__(function)
+        self.operator_class = operator_class
         self.kwargs = {"task_id": getattr(function, "__name__", None)} | kwargs
         self.is_setup = self.is_teardown = self.on_failure_fail_dagrun = False
-        self._shared: dict[str, Any] = {}
         if "self" in keywords(function):
             raise DefinitionError(f"@task cannot decorate the method {function.__qualname__}: use a function")
 
@@ -84,16 +102,8 @@ class TaskDecorator:
         changed.kwargs = self.kwargs | kwargs
         return changed
 
-    def partial(self, **kwargs: Any) -> Self:
-        check_names(self.function, kwargs, "partial")
-        refuse_twice(self._shared, kwargs)
-        changed = copy.copy(self)
-        changed._shared = self._shared | kwargs
-        return changed
-
     def expand(self, **kwargs: Any) -> PlainXComArg:
-        check_names(self.function, kwargs, "expand")
-        refuse_twice(self._shared, kwargs)
+        self._check(kwargs, "expand")
         for name in sorted(kwargs.keys() & CONTEXT_KEYS):
             raise DefinitionError(f"expand() cannot map over {name!r}, which is a name of the task's context")
         return self._expand(Product(kwargs), strict=False)

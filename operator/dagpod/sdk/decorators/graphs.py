@@ -8,10 +8,9 @@ from typing import Any, Self
 from dagpod.sdk import registry
 from dagpod.sdk.arguments import refuse
 from dagpod.sdk.dag import DAG
-from dagpod.sdk.decorators.base import check_names
+from dagpod.sdk.decorators.base import Decorated
 from dagpod.sdk.exceptions import DefinitionError
 from dagpod.sdk.expansion import Expansion, MappedArgument, Product, Rows
-from dagpod.sdk.mapping import refuse_twice
 from dagpod.sdk.signatures import keywords, signature
 from dagpod.sdk.taskgroup import TaskGroup
 
@@ -40,14 +39,12 @@ def dag(dag_id: Any = "", **options: Any) -> Any:
     return decorate
 
 
-class GroupDecorator:
+class GroupDecorator(Decorated):
     """Each call adds a group, and returns what the function does or, if that is nothing, the group."""
 
     def __init__(self, function: Callable[..., Any], options: Mapping[str, Any]) -> None:
-        functools.update_wrapper(self, function, updated=())
-        self.function = function
+        super().__init__(function)
         self.options = {"group_id": function.__name__, "add_suffix_on_collision": True, **options}
-        self._shared: dict[str, Any] = {}
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self._build(None, args, kwargs)
@@ -57,16 +54,8 @@ class GroupDecorator:
         changed.options = self.options | options
         return changed
 
-    def partial(self, **kwargs: Any) -> Self:
-        check_names(self.function, kwargs, "partial")
-        refuse_twice(self._shared, kwargs)
-        changed = copy.copy(self)
-        changed._shared = self._shared | kwargs
-        return changed
-
     def expand(self, **kwargs: Any) -> Any:
-        check_names(self.function, kwargs, "expand")
-        refuse_twice(self._shared, kwargs)
+        self._check(kwargs, "expand")
         expansion = Product(kwargs)
         return self._build(expansion, (), {name: MappedArgument(expansion, name) for name in kwargs})
 
