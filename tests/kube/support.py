@@ -44,12 +44,11 @@ class Server(Api):
 
     def __init__(self):
         self.objects, self.events, self.writes, self.refusal = {}, [], [], None
-        self.warnings = []
+        self.warnings, self.reads = [], []
         self._serial = itertools.count(1)
 
     def send(self, method, path, body=None, query=None, accept=None):
-        if method != "GET":
-            self.writes.append((method, path))
+        (self.reads if method == "GET" else self.writes).append((method, path))
         answer = getattr(self, f"_{method.lower()}")(path.removesuffix("/status"), body)
         if selector := (query or {}).get("labelSelector"):
             answer["items"] = [each for each in answer["items"] if _selects(selector, each)]

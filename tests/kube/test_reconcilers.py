@@ -221,3 +221,15 @@ def test_a_backfill_of_a_workflow_with_no_schedule_is_refused(rig):
     rig.apply(WORKFLOW, "flow", tasks=EMPTY)
     rig.apply(BACKFILL, "fill", **RANGE)
     assert rig.verdict(BACKFILL, "fill") == ("False", "InvalidSpec")
+
+
+@pytest.mark.parametrize("kind", [WORKFLOW, DAG_RUN, POOL])
+def test_a_deleted_object_is_soon_asked_for_no_more(rig, kind):
+    rig.apply(WORKFLOW, "gone", tasks=EMPTY)
+    rig.apply(DAG_RUN, "gone", workflow="gone")
+    rig.apply(POOL, "gone", slots=1)
+    rig.server.delete(kind, rig.get(kind, "gone"))
+    rig.settle()
+    rig.server.reads.clear()
+    rig.settle()
+    assert rig.server.reads == []

@@ -132,12 +132,13 @@ def call_back(connection: sa.Connection, run_pk: int, purpose: Purpose, cause: s
         _tell_scheduler(connection, row)
 
 
-def remove_workflow(connection: sa.Connection, namespace: str, name: str, now: datetime) -> None:
-    """Stop a Workflow whose object is gone, and keep its history."""
+def remove_workflow(connection: sa.Connection, namespace: str, name: str, now: datetime) -> bool:
+    """Stop a Workflow whose object is gone, and keep its history. False if that had been done."""
     if row := workflows.by_name(connection, namespace, name):
         workflows.update(connection, row.id, deleted=True)
         for run in runs.unfinished(connection, row.id):
             cancel(connection, run.id, now, "Its Workflow was deleted")
+    return row is not None
 
 
 def _lock(connection: sa.Connection, run_pk: int) -> Record:

@@ -50,8 +50,9 @@ class Workflows(Reconciler):
         if body is None:
             self._in_force.pop(name, None)
             with self._lease.begin() as connection:
-                actions.remove_workflow(connection, *name, datetime.now(UTC))
-            self._announce(name.namespace)
+                removed = actions.remove_workflow(connection, *name, datetime.now(UTC))
+            if removed:  # Announcing wakes this very name too, so it must not happen at every look.
+                self._announce(name.namespace)
             return True
         mark = (body["metadata"]["uid"], body["metadata"]["generation"], self._lease.epoch)
         fresh = self._in_force.get(name) != mark
