@@ -133,3 +133,21 @@ def test_a_repeated_trigger_makes_one_run(world, call, launch):
     credential = claim(call, launch)
     answers = [call("trigger", credential, {"dag_id": "next", "request_id": "r"}).json()["run_id"] for _ in range(2)]
     assert answers == [run.run_id for run in world.runs("next")] * 2
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        {"outcome": "reschedule"},
+        {"outcome": "deferred", "resume_at": "2030-01-01T00:00:00"},
+        {"outcome": "success", "length": 2**40},
+        {"outcome": "success", "assets": [{"name": "a\0", "uri": "", "extra": {}}]},
+        {"outcome": "success", "assets": [{"name": "a", "uri": "\udcff", "extra": {}}]},
+    ],
+)
+def test_a_result_that_the_scheduler_could_not_act_on_is_refused_while_the_runner_can_still_report(
+    call, launch, result
+):
+    credential = claim(call, launch)
+    assert call("finish", credential, {"result": result}).status_code in (400, 422)
+    assert call("finish", credential, {"result": {"outcome": "failed"}}).status_code == 200

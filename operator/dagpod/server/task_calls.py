@@ -16,7 +16,7 @@ from dagpod.server import views
 from dagpod.server.ports import SecretStore
 from dagpod.store import actions, assets, code, history, launches, logs, runs, variables, versions, workflows, xcoms
 from dagpod.store.columns import Record
-from dagpod.wire import messages
+from dagpod.wire import limits, messages
 
 
 @dataclass
@@ -37,11 +37,7 @@ class Caller:
         self.log(request.get("log", "").encode(errors="replace"), request.get("log_offset", 0))
         if self.launch.state == "ended":
             return
-        if (
-            result["outcome"] in ("reschedule", "deferred")
-            and not datetime.fromisoformat(result.get("resume_at", "")).tzinfo
-        ):
-            raise Refused("resume_at needs an offset")
+        _check(result)
         for key, value in request.get("xcoms", {}).items() if not self.launch.stop_reason else ():
             xcoms.put(self.connection, self.launch, key, value.encode(), self.now)
         launches.end(self.connection, self.launch, result, self.now, reported=True)
@@ -161,3 +157,17 @@ class Caller:
                 raise NotFound(f"{dag_id} has no task {min(missing)!r}")
             if "group" in query and query["group"] not in dag.groups:
                 raise NotFound(f"{dag_id} has no task group {query['group']!r}")
+
+
+def _check(result: messages.Result) -> None:
+    """Refuse now what the scheduler could not store later, when there would be no one to tell."""
+    if (
+        result["outcome"] in ("reschedule", "deferred")
+        and not datetime.fromisoformat(result.get("resume_at", "")).tzinfo
+    ):
+        raise Refused("resume_at needs an offset")
+    if not 0 <= result.get("length", 0) <= limits.XCOM_BYTES:
+        raise Refused("no XCom has that length")
+    for update in result.get("assets", ()):
+        if b"\0" in (update["name"] + update["uri"] + update.get("alias", "")).encode():
+            raise Refused("an asset's name cannot hold a NUL")
