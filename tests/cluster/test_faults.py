@@ -2,40 +2,15 @@
 
 import pytest
 
-from dagpod.kube.kinds import DAG_RUN, POD, WORKFLOW, Kind
+from dagpod.kube.kinds import DAG_RUN, POD, WORKFLOW
 from dagpod.wire import names
 from tests.cluster.harness.cluster import condition
+from tests.cluster.harness.mesh import injecting
+from tests.cluster.harness.tasks import IMAGE, QUOTA, bash, calling, container, failure, waiting, workflow
 from tests.cluster.harness.tools import command
 from tests.cluster.harness.waiting import wait_for
 
-IMAGE = "localhost/dagpod-bash:dev"
-QUOTA = Kind("ResourceQuota", "v1")
 NOWHERE = {"nodeSelector": {"dagpod-test": "no-node-has-this"}}
-
-
-def workflow(team, *tasks, **spec):
-    team.apply({"kind": "Workflow", "spec": {"tasks": list(tasks), **spec}})
-    team.wait_until_ready()
-
-
-def bash(command="true", id="task", **fields):
-    return {"id": id, "bash": {"command": command}, **fields}
-
-
-def container(script="true", id="task", **fields):
-    return {"id": id, "container": {"image": IMAGE, "command": ["sh", "-c", script]}, **fields}
-
-
-def waiting(run, reason):
-    def note(status):
-        return next((each for each in status.get("waiting", []) if each["reason"] == reason), None)
-
-    return note(run.wait(f"to wait for {reason}", note))
-
-
-def failure(run, reason):
-    run.ends("failed")
-    return run.wait(f"to blame {reason}", lambda status: status["failures"][0]["reason"] == reason)["failures"][0]
 
 
 def evict(team, pod):
@@ -127,6 +102,16 @@ def test_a_task_ends_with_its_own_container_and_a_sidecar_that_never_does_is_cle
     wait_for("the Pods to end", lambda: all(pod["status"]["phase"] == "Succeeded" for pod in run.pods()))
 
 
+def test_a_task_ends_beside_a_container_that_a_mesh_adds_and_its_pod_is_cleaned_up(team, tmp_path):
+    proxy = {"name": "mesh", "image": IMAGE, "command": ["sh", "-c", "trap 'exit 1' TERM; sleep 6000 & wait"]}
+    workflow(team, bash(id="runner"), container(id="plain"))
+    with injecting(team, proxy, tmp_path) as injected:
+        run = team.trigger()
+        run.ends()
+    assert len(injected) == 2
+    wait_for("the Pods to go", lambda: not run.pods())
+
+
 def test_long_and_non_latin_ids_and_ids_that_differ_only_in_case_get_pods_of_their_own(team):
     ids = ["Load_Data", "load_data", "load-data", "데이터_적재", "X" * 250]
     dag_id = f"{team.name}_일별_" + "Y" * 190
@@ -198,6 +183,46 @@ def test_a_container_task_is_stopped_at_its_time_limit(team):
     wait_for("the Pod to go", lambda: not run.pods())
 
 
+def test_a_run_that_times_out_ends_its_pods_and_a_late_success_changes_nothing(team):
+    workflow(team, bash("trap 'exit 0' TERM; echo started; sleep 600 & wait"), runTimeoutSeconds=30)
+    run = team.trigger()
+    run.ends("failed")
+    assert condition(team.get(DAG_RUN, run.name), "Succeeded")["reason"] == "RunTimedOut"
+    wait_for("the Pod to go", lambda: not run.pods())
+    assert [(row.outcome, row.reason) for row in run.rows("launch")] == [("failed", "RunTimedOut")]
+
+
+def test_clearing_a_running_task_ends_its_pod_and_runs_it_again_in_a_new_one(team):
+    workflow(team, bash("trap 'exit 0' TERM; echo started; test {{ ti.try_number }} = 2 || { sleep 600 & wait; }"))
+    run = team.trigger()
+    first = started(run)["metadata"]["name"]
+    command("dagpod", "-n", team.namespace, "tasks", "clear", team.name, "--yes")
+    run.ends()
+    wait_for("the first Pod to go", lambda: not team.get(POD, first))
+    assert [(row.try_number, row.outcome) for row in run.launches()] == [(1, "failed"), (2, "success")]
+
+
+def test_a_run_ends_on_the_code_it_began_with_and_the_next_takes_the_new(team, witness):
+    source = """
+        from urllib.request import urlopen
+
+        with DAG(NAME):
+            call = task(lambda ti: urlopen(f"{WITNESS}/{VERSION}-{ti.task_id}").close())
+            first, *rest = [call.override(task_id=id)() for id in IDS]
+            first >> rest
+    """
+    witness.hold("old-first")
+    team.dags(source, WITNESS=witness.url, VERSION="old", IDS=["first", "kept", "removed"])
+    run = team.trigger()
+    witness.wait_for("old-first")
+    team.dags(source, WITNESS=witness.url, VERSION="new", IDS=["first", "kept", "added"])
+    witness.release("old-first")
+    run.ends()
+    assert sorted(witness.calls) == ["old-first", "old-kept", "old-removed"]
+    team.trigger().ends()
+    assert sorted(witness.calls[3:]) == ["new-added", "new-first", "new-kept"]
+
+
 def test_a_task_has_no_api_token_and_sees_only_its_own_namespaces_secrets(team, other_team):
     for owner, key in (team, "ours"), (other_team, "theirs"):
         labels = {f"{names.GROUP}/variable": f"{team.name}-{key}"}
@@ -214,8 +239,7 @@ def test_a_pod_that_ends_while_the_api_server_restarts_is_not_missed(team, witne
     if command("scripts/cluster", "which").stdout.strip() != "bare-node":
         pytest.skip("only the bare node can restart its API server")
     witness.hold("task")
-    call = f"python -c 'from urllib.request import urlopen; urlopen(\"{witness.url}/task\")'; sleep 2"
-    workflow(team, container(call), bash(id="next", after=["task"]))
+    workflow(team, container(f"{calling(witness, 'task')}; sleep 2"), bash(id="next", after=["task"]))
     run = team.trigger()
     witness.wait_for("task")
     witness.release("task")
