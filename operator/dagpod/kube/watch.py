@@ -13,9 +13,13 @@ import kopf
 from dagpod.kube.api import Api, ApiError
 from dagpod.kube.mirror import Mirror
 from dagpod.model.base import Json
-from dagpod.wire.names import API_VERSION
+from dagpod.wire.names import API_VERSION, GROUP
 
 log = logging.getLogger(__name__)
+
+# The server ends each watch after this long, with a bookmark, and kopf resumes from there without a new list.
+# A watch that lasts a fifth longer has been dropped on the way.
+_WATCH_SECONDS = 50
 
 
 class _NoDiffBase(kopf.DiffBaseStorage):
@@ -48,6 +52,8 @@ async def watch(api: Api, mirrors: Sequence[Mirror], namespaces: Sequence[str]) 
 
 def _require_definitions(api: Api, mirrors: Sequence[Mirror]) -> None:
     """kopf looks for the kinds once, and Helm may have started us before the server knows them."""
+    if GROUP not in {group["name"] for group in api.call("GET", "/apis")["groups"]}:  # This list can lag behind.
+        raise ApiError(404, f"the server does not know {GROUP}")
     served = {resource["name"] for resource in api.call("GET", f"/apis/{API_VERSION}")["resources"]}
     if missing := {mirror.kind.plural for mirror in mirrors if mirror.kind.api_version == API_VERSION} - served:
         raise ApiError(404, f"the server does not know {', '.join(sorted(missing))}")
@@ -77,8 +83,8 @@ def _settings(mirrors: Sequence[Mirror]) -> kopf.OperatorSettings:
     settings.networking.error_backoffs = (1, 1, 2, 2, 3)
     settings.watching.chunk_size = 100
     settings.watching.reconnect_backoff = 0.5
-    settings.watching.server_timeout = 300
-    settings.watching.client_timeout = 330
+    settings.watching.server_timeout = _WATCH_SECONDS
+    settings.watching.client_timeout = _WATCH_SECONDS * 1.2
     for mirror in mirrors:
         if mirror.label:
             settings.watching.label_selectors[mirror.kind.api_version, mirror.kind.plural] = mirror.label
