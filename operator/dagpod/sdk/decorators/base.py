@@ -71,6 +71,9 @@ class Decorated:
         self.function = function
         self._shared: dict[str, Any] = {}
 
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        raise NotImplementedError
+
     def partial(self, **kwargs: Any) -> Self:
         self._check(kwargs, "partial")
         changed = copy.copy(self)
