@@ -1,5 +1,6 @@
 import os
 import subprocess
+import sys
 
 import pytest
 
@@ -7,7 +8,7 @@ from dagpod.compiler.discovery import dag_files
 from dagpod.compiler.folder import read_folder
 from dagpod.compiler.problems import CompileError
 from dagpod.wire import limits
-from tests.command import write
+from tests.command import dag_file, write
 
 DAG = "from airflow import DAG"
 
@@ -110,3 +111,11 @@ def test_airflowignore_hides_files_from_discovery_but_not_from_the_bundle(syntax
 def test_an_airflowignore_holds_only_below_its_own_folder(syntax, tmp_path):
     write(tmp_path, {"a/.airflowignore": "x.py", "a/x.py": DAG, "ab/x.py": DAG})
     assert discovered(tmp_path, syntax) == {"ab/x.py"}
+
+
+def test_an_airflowignore_matches_an_accented_name_in_any_locale(tmp_path):
+    write(tmp_path, {".airflowignore": "café", "café.py": dag_file("hidden"), "a.py": dag_file("shown")})
+    ascii_locale = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    printed = subprocess.check_output([sys.executable, "-m", "dagpod", "compile", tmp_path], env=ascii_locale)
+    assert b"shown" in printed
+    assert b"hidden" not in printed

@@ -71,3 +71,12 @@ def test_a_bad_export_is_named_but_never_quoted(name, text, tmp_path):
     with pytest.raises(CompileError, match=name) as caught:
         read_connections(write(tmp_path, {name: text}) / name)
     assert "hunter2" not in str(caught.value).removeprefix(str(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [("c.json", "\n", "the file is empty"), ("c.yaml", "db:\n\thost: a", ":2: not valid YAML: look for a tab")],
+)
+def test_an_export_that_cannot_be_parsed_gets_a_cause(name, text, message, tmp_path):
+    with pytest.raises(CompileError, match=message):
+        read_connections(write(tmp_path, {name: text}) / name)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from dagpod.compiler.problems import CompileError
 
 _TEXT_FIELDS = {"description", "host", "login", "password", "schema", "value"}
+_YAML_HINT = "look for a tab, a no-break space, or a value that needs quotes"  # PyYAML's own words may quote a secret.
 
 
 class Described(NamedTuple):
@@ -53,7 +54,8 @@ def read_mapping(path: Path, what: str) -> dict[str, Any]:
     except OSError as error:
         raise CompileError(f"{path}: {error.strerror}") from None
     except json.JSONDecodeError as error:
-        raise CompileError(f"{path}:{error.lineno}: not valid JSON: {error.msg}") from None
+        cause = error.msg if error.doc.strip() else "the file is empty"
+        raise CompileError(f"{path}:{error.lineno}: not valid JSON: {cause}") from None
     except UnicodeDecodeError:
         raise CompileError(f"{path}: not UTF-8 text") from None
     except RecursionError:
@@ -82,7 +84,7 @@ def _parse_yaml(path: Path, content: bytes) -> object:
         return root and loader.construct_document(root)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise CompileError(f"{path}:{line}: not valid YAML") from None
+        raise CompileError(f"{path}:{line}: not valid YAML: {_YAML_HINT}") from None
     except yaml.YAMLError, ValueError:
         raise CompileError(f"{path}: not valid YAML") from None
 

@@ -4,6 +4,7 @@ A bundle is readable in the cluster, so what usually holds secrets stays out, wi
 ignores and what can be made again. Links are followed, as Airflow follows them.
 """
 
+import codecs
 import os
 import re
 import stat
@@ -75,7 +76,8 @@ def too_large(root: Path, sizes: dict[str, int]) -> CompileError:
 
 
 def text_lines(content: bytes) -> list[str]:
-    return content.decode("utf-8-sig", "surrogateescape").splitlines()
+    """Decoded as file names are, since that is what they are matched against."""
+    return [os.fsdecode(line) for line in content.removeprefix(codecs.BOM_UTF8).splitlines()]
 
 
 def matches_glob(rules: _Rules, name: str) -> bool:
