@@ -33,7 +33,8 @@ sys.exit(main())
 @pytest.fixture
 def project(tmp_path):
     daily = dag_file("daily", "schedule_interval='0 6 * * *', catchup=False")
-    return write(tmp_path, {"dags/steps.py": TWO_STEPS, "dags/daily.py": daily, "empty/notes.txt": ""})
+    others = {"empty/notes.txt": "", "empty/run.yaml": ""}
+    return write(tmp_path, {"dags/steps.py": TWO_STEPS, "dags/daily.py": daily} | others)
 
 
 def python(*arguments, **settings):
@@ -64,7 +65,7 @@ def test_compile_needs_no_extra_and_a_command_that_does_says_how_to_install_it(p
     )
     result = python("-c", WITHOUT_THE_EXTRA, "dags", "test", "daily", cwd=project)
     assert result.returncode == 1
-    assert result.stderr.endswith("pip install 'dagpod[operator]'\n")
+    assert result.stderr.endswith("pip install '.[operator]'\n")
 
 
 def test_yaml_and_json_hold_the_same_objects(project):
@@ -90,6 +91,7 @@ def test_yaml_quotes_what_kubectl_would_not_read_as_text(dag_id, tmp_path):
         ("compile nowhere", 1, "nowhere: no such file or folder"),
         ("compile empty", 1, "empty: no DAG was found"),
         ("compile empty/notes.txt", 1, "expected a folder or a .py file"),
+        ("apply empty/run.yaml", 1, "kubectl apply -f"),
         ("compile dags --variables nowhere.json", 1, "nowhere.json: No such file"),
         ("compyle dags", 2, "maybe you meant 'compile'"),
         ("dags test dayly", 1, "there is no DAG 'dayly'. Did you mean 'daily'?"),

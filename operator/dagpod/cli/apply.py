@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from dagpod.cli import source
 from dagpod.cli.options import cluster, command, option, output, positive
-from dagpod.cli.show import say, show
+from dagpod.cli.show import counted, say, show
 
 
 @command(
@@ -31,7 +31,7 @@ def apply(args: Namespace) -> int:
         generations = {name: each.generation for name, each in outcomes.items() if each.generation}
         verdicts = wait_until_ready(applier.workflows, generations, args.timeout)
         if pruned := applier.prune():
-            say(f"Deleted {pruned} DagBundle{'s' * (pruned > 1)} that no Workflow names.")
+            say(f"Deleted {counted(pruned, 'DagBundle')} that no Workflow names.")
     rows = []
     for name, outcome in outcomes.items():
         ready, note = verdicts.get(name, (False, outcome.refusal))

@@ -14,7 +14,7 @@ from dagpod.cli.spellings import modern
 
 # What `dagpod[operator]` installs, by the names that are imported.
 _EXTRA = {"alembic", "cryptography", "fastapi", "httptools", "kopf", "kubernetes", "prometheus_client", "psycopg2"}
-_EXTRA |= {"pydantic", "rich", "sqlalchemy", "starlette", "urllib3", "uvicorn"}
+_EXTRA |= {"cachetools", "pydantic", "rich", "sqlalchemy", "starlette", "urllib3", "uvicorn"}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -83,7 +83,7 @@ def main(arguments: list[str] | None = None) -> int:
     except ModuleNotFoundError as error:
         if error.name not in _EXTRA:
             raise
-        return _fail(f"this command needs {error.name}, which comes with: pip install 'dagpod[operator]'")
+        return _fail(f"this command needs {error.name}. In dagpod's repository, run: pip install '.[operator]'")
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:  # As in `dagpod compile | head`. Python would fail again on flushing at exit.

@@ -119,7 +119,8 @@ def _discover(folder: Folder, root: Path, result: Compilation) -> list[str]:
 
 def _named_file(folder: Folder, path: Path) -> str:
     if path.suffix != ".py":
-        raise CompileError(f"{path}: expected a folder or a .py file")
+        hint = ". Give a manifest to `kubectl apply -f`" if path.suffix in (".yaml", ".yml") else ""
+        raise CompileError(f"{path}: expected a folder or a .py file{hint}")
     if path.name not in folder.files:
         why = _IGNORED_BY_GIT if path.name in folder.git_ignored else "a bundle never holds such a file"
         raise CompileError(f"{path}: {why}")
