@@ -18,6 +18,10 @@ from dagpod.model.base import Json
 from dagpod.model.errors import Unavailable
 
 _TIMEOUT = urllib3.Timeout(connect=5, read=40)  # An admission webhook may take 30 s.
+# Only an answer with Retry-After is repeated: the server has then done nothing with the call.
+_RETRY = urllib3.Retry(
+    3, connect=False, read=False, redirect=False, other=0, allowed_methods=None, raise_on_status=False
+)
 _METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
 
 
@@ -30,10 +34,11 @@ class ApiError(Unavailable):
 
 
 class Api:
-    """Safe to share between threads. Nothing is retried here: callers are work queues, which do."""
+    """Safe to share between threads. It waits out brief throttling, and leaves other retries to the work queues."""
 
     def __init__(self, configuration: client.Configuration) -> None:
         configuration.connection_pool_maxsize = 64
+        configuration.keep_alive = True  # Or a load balancer drops idle connections without a word.
         self._configuration = configuration
         self._pool: urllib3.PoolManager = client.ApiClient(configuration).rest_client.pool_manager
 
@@ -111,9 +116,10 @@ class Api:
         url = f"{self._configuration.host}{path}?{urlencode(query or {})}"
         data = None if body is None else json.dumps(body).encode()
         try:
-            response = self._pool.request(method, url, body=data, headers=headers, timeout=_TIMEOUT, retries=False)
+            response = self._pool.request(method, url, body=data, headers=headers, timeout=_TIMEOUT, retries=_RETRY)
         except urllib3.exceptions.HTTPError as error:
-            raise ApiError(0, f"the API server did not answer: {error}") from error
+            cause = error.reason if isinstance(error, urllib3.exceptions.MaxRetryError) else error
+            raise ApiError(0, f"the API server did not answer: {cause}") from error
         if response.status >= HTTPStatus.MULTIPLE_CHOICES:
             message = response.data.decode(errors="replace")
             with suppress(ValueError, KeyError):
