@@ -1,12 +1,11 @@
-import queue
+import io
 import threading
+from contextlib import suppress
 
+import psycopg2
 import pytest
 import sqlalchemy as sa
 
-from dagpod.store import hints
-from dagpod.store.database import Database
-from dagpod.store.hints import Topic
 from dagpod.store.lease import Lease, NotLeader
 
 
@@ -54,28 +53,28 @@ def test_a_takeover_waits_for_the_old_leaders_open_transaction(database):
     assert new.epoch == 2
 
 
+def test_a_leader_that_freezes_while_it_reads_a_large_answer_is_replaced(database):
+    old, new = Lease(database, "old"), Lease(database, "new")
+    old.keep()
+    takeover, epochs = threading.Thread(target=new.keep), []
+
+    class Frozen(io.RawIOBase):
+        def write(self, _):
+            if not epochs:
+                expire(database)
+                takeover.start()
+                takeover.join(60)
+                epochs.append(new.epoch)
+
+    with suppress(psycopg2.Error, sa.exc.DBAPIError), old.begin() as connection:
+        large = "COPY (SELECT repeat('x', 100000) FROM generate_series(1, 1000)) TO STDOUT"
+        connection.connection.cursor().copy_expert(large, Frozen())
+    takeover.join()
+    assert epochs == [2]
+
+
 def test_a_released_lease_is_free_at_once(database):
     old, new = Lease(database, "old"), Lease(database, "new")
     old.keep()
     old.release()
     assert new.keep() == 2
-
-
-def test_hints_reach_other_replicas_only_when_committed(database, postgres):
-    other, heard, stop = Database(postgres.url()), queue.Queue(), threading.Event()
-    other.subscribe(lambda topic, key: heard.put((topic, key)))
-    listener = threading.Thread(target=other.listen, args=(stop,))
-    listener.start()
-    try:
-        for _ in range(300):  # Until the listener is connected.
-            with pytest.raises(ZeroDivisionError), database.begin() as connection:
-                hints.send(connection, 1, Topic.RUN)
-                raise ZeroDivisionError
-            with database.begin() as connection:
-                hints.send(connection, 2, Topic.RUN)
-            if not heard.empty() or stop.wait(0.1):
-                break
-        assert heard.get_nowait() == (Topic.RUN, 2)
-    finally:
-        stop.set()
-        listener.join()

@@ -4,7 +4,7 @@ import itertools
 import json
 import logging
 import secrets
-import select
+import selectors
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -24,9 +24,10 @@ _POSTGRES = {
     "keepalives_interval": 3,
     "tcp_user_timeout": 30_000,
     "application_name": "dagpod",
-    # A replica that freezes inside a transaction must not keep its locks from the next leader.
-    "options": "-c idle_in_transaction_session_timeout=12s",
 }
+# A replica that freezes inside a transaction must not keep its locks from the next leader. Its session is idle or,
+# in the middle of a large answer, blocked on a write. Keepalives end the sessions of a replica whose node is lost.
+_SESSION = "-c idle_in_transaction_session_timeout=12s -c tcp_user_timeout=12s -c tcp_keepalives_idle=60"
 
 
 class Database:
@@ -35,9 +36,10 @@ class Database:
         self.is_postgres = url.get_backend_name() == "postgresql"
         self._turn: AbstractContextManager[Any] = nullcontext()
         if self.is_postgres:
+            defaults = {key: value for key, value in _POSTGRES.items() if key not in url.query}
             self.engine = sa.create_engine(
                 url.set(drivername="postgresql+psycopg2"),
-                connect_args={key: value for key, value in _POSTGRES.items() if key not in url.query},
+                connect_args=defaults | {"options": " ".join([_SESSION, *url.normalized_query.get("options", ())])},
                 executemany_mode="values_plus_batch",
                 hide_parameters=True,
                 pool_size=10,
@@ -72,17 +74,21 @@ class Database:
         while not stop.is_set():
             try:
                 self._listen_once(stop)
-            except (sa.exc.DBAPIError, self.engine.dialect.loaded_dbapi.Error) as error:
+            except Exception as error:  # Also a pool that is used up, or a notification that is not ours.
                 log.warning("Cannot listen to the database: %s", brief(error))
                 stop.wait(1)
 
     def _listen_once(self, stop: threading.Event) -> None:
-        with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+        with (
+            self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection,
+            selectors.DefaultSelector() as selector,  # `select.select` refuses descriptors from 1024 up.
+        ):
             driver: Any = connection.connection.driver_connection
             connection.detach()
             connection.exec_driver_sql("LISTEN dagpod")
+            selector.register(driver, selectors.EVENT_READ)
             while not stop.is_set():
-                select.select([driver], [], [], 1)
+                selector.select(1)
                 driver.poll()
                 while driver.notifies:
                     sender, batch = json.loads(driver.notifies.pop(0).payload)
