@@ -10,6 +10,7 @@ import os
 import socket
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from dagpod.sdk.runtime.session import Refused
@@ -79,7 +80,8 @@ class Client:
         )
         with self._connect() as connection, connection.makefile("rb") as answer:
             connection.settimeout(_SILENCE_SECONDS)
-            connection.sendall(head.encode() + body)
+            with suppress(ConnectionError):  # The operator refuses a large request, and hangs up, before its end.
+                connection.sendall(head.encode() + body)
             return _read_answer(answer)
 
     def _connect(self) -> socket.socket:
@@ -99,7 +101,9 @@ def _tls_context() -> ssl.SSLContext:
 
 def _read_answer(stream: Any) -> tuple[int, bytes]:
     """Raises ValueError if the answer was cut short."""
-    status = int(stream.readline()[9:12])
+    if not (line := stream.readline()):
+        raise ValueError("the connection was closed with no answer")
+    status = int(line[9:12])
     headers = {}
     while (line := stream.readline()) != b"\r\n":
         name, value = line.lower().split(b":", 1)
