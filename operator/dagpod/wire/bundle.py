@@ -16,6 +16,7 @@ from dagpod.wire import limits
 
 # Beside its content, a file takes a header, padding and perhaps a second header for a long name.
 _ARCHIVE_BYTES = limits.BUNDLE_BYTES + limits.BUNDLE_FILES * 4 * tarfile.BLOCKSIZE
+_HEADER_BYTES = 8 * limits.KIB  # Of one file: room for the longest path.
 
 
 class BadBundle(ValueError):
@@ -28,18 +29,37 @@ class File(NamedTuple):
     executable: bool
 
 
+class _Headers(io.BytesIO):
+    """The archive as `tarfile` sees it, which reads only headers, and makes objects many times their size of them."""
+
+    room = _HEADER_BYTES
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        data = super().read(size)
+        self.room -= len(data)
+        if self.room < 0:
+            raise BadBundle(f"the code bundle has a header of more than {_HEADER_BYTES // limits.KIB} KiB")
+        return data
+
+
 def files(data: bytes) -> Iterator[File]:
     try:
         archive = gzip.GzipFile(fileobj=io.BytesIO(data)).read(_ARCHIVE_BYTES + 1)
         if len(archive) > _ARCHIVE_BYTES:
             raise BadBundle(f"the code bundle expands to more than {limits.BUNDLE_BYTES // limits.MIB} MiB")
-        with tarfile.open(fileobj=io.BytesIO(archive), mode="r:", encoding="utf-8") as tar:
+        headers = _Headers(archive)
+        with tarfile.TarFile(fileobj=headers, encoding="utf-8", stream=True) as tar:
             for count, member in enumerate(tar, 1):
+                headers.room = _HEADER_BYTES
+                if tar.pax_headers:  # These add up, and are copied for each file.
+                    raise BadBundle("the code bundle has a global header")
                 if count > limits.BUNDLE_FILES:
                     raise BadBundle(f"the code bundle has more than {limits.BUNDLE_FILES:,} files")
                 if not member.isdir():
                     yield _file(member, archive)
-    except (OSError, EOFError, zlib.error, tarfile.TarError) as error:
+    except BadBundle:
+        raise
+    except (OSError, EOFError, ValueError, OverflowError, zlib.error, tarfile.TarError) as error:
         raise BadBundle(f"the code bundle is damaged: {error}") from None
 
 
