@@ -21,7 +21,7 @@ class ScriptedOperator(ThreadingHTTPServer):
         self.token_file = folder / "token"
         self.token_file.write_text("first\n")
         self.folder, self.script, self.calls, self.tokens = folder, {}, [], []
-        self.log, self.finish, self.process = b"", None, None
+        self.log, self.finish, self.process = bytearray(), None, None
 
     def start(self, command, *python_options, env=None, **task_fields):
         self.assignment = assignment({"bash": {"command": command, "cwd": str(self.folder)}, **task_fields})

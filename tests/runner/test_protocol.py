@@ -1,11 +1,15 @@
 """A real runner process with a `bash` task, against a scripted operator."""
 
 import re
+import resource
 import signal
 import subprocess
+import sys
 from itertools import repeat
 
 import pytest
+
+from dagpod.wire import limits
 
 HEAVY = {"jinja2", "pendulum", "logging", "tempfile", "subprocess", "http", "email", "inspect", "pathlib", "ast", "ssl"}
 
@@ -57,6 +61,18 @@ def test_an_outage_loses_and_repeats_nothing(operator):
     assert log == "".join(line for line in operator.output.splitlines(True) if "Waiting for the operator" not in line)
     assert log.endswith("".join(f"{number}\n" for number in range(1, 300_001)) + "é\\xff\0\n")
     assert operator.finish["result"]["outcome"] == "success"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
+@pytest.mark.parametrize("line_break", ["\\n", "x"], ids=["lines", "one line"])
+def test_a_task_that_floods_its_log_needs_little_memory_and_keeps_head_and_tail(operator, line_break):
+    flood = f"yes {'x' * 99} | head -c {limits.LOG_BYTES + limits.MIB} | tr '\\n' '{line_break}'"
+    process = operator.start(f"echo he''ad; {flood}; echo; echo ta''il")
+    resource.prlimit(process.pid, resource.RLIMIT_DATA, (256 * limits.MIB,) * 2)
+    (operator.folder / "output").unlink()
+    assert process.wait(300) == 0, operator.finish["result"]
+    assert limits.LOG_BYTES - limits.KIB < len(operator.log) <= limits.LOG_BYTES
+    assert 0 < operator.log.find(b"head\n") < operator.log.find(b"bytes are left out") < operator.log.find(b"\ntail\n")
 
 
 def test_the_log_reaches_the_operator_while_the_task_runs(operator):

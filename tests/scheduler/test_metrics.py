@@ -1,5 +1,9 @@
+import re
+from pathlib import Path
+
 from prometheus_client import REGISTRY
 
+from dagpod.scheduler import metrics  # noqa: F401
 from dagpod.store import pools
 from tests.support.specs import NOW, task
 
@@ -30,3 +34,10 @@ def test_each_wait_and_each_failure_is_counted(world):
     assert {name: round(value - before[name]) for name, value in read().items()} == {
         name: growth for name, (_, growth) in SAMPLES.items()
     }
+
+
+def test_the_alert_rules_name_only_metrics_that_exist():
+    rules = (Path(__file__).parents[2] / "charts/dagpod/files/alert-rules.yaml").read_text()
+    suffixes = {"counter": "_total", "histogram": "_bucket"}
+    exported = {family.name + suffixes.get(family.type, "") for family in REGISTRY.collect()}
+    assert set() < set(re.findall(r"dagpod_\w+", rules)) <= exported

@@ -3,6 +3,7 @@ from datetime import timedelta
 import pytest
 
 from dagpod.store import launches
+from tests.support.caps import capped
 from tests.support.specs import NOW, task
 
 
@@ -152,6 +153,7 @@ def test_each_index_of_a_mapped_group_is_judged_by_its_own_upstreams(world):
 
 
 @pytest.mark.parametrize(("length", "state"), [(9_999, "running"), (10_000, "failed")])
+@capped(128)
 def test_a_run_can_have_ten_thousand_instances_and_no_more(world, length, state):
     world.register("etl", task("list"), task("each", "list", expand={"task": "list"}))
     run = world.trigger("etl")

@@ -3,6 +3,7 @@ import pytest
 from dagpod.sdk import DAG, BaseOperator, Label, TaskGroup, chain, chain_linear, setup, task, task_group, teardown
 from dagpod.sdk.exceptions import DefinitionError, DuplicateTaskIdFound
 from dagpod.wire import limits
+from tests.support.caps import capped
 
 
 @pytest.fixture
@@ -118,6 +119,7 @@ def test_a_task_and_a_group_cannot_share_an_id(dag):
         TaskGroup("a")
 
 
+@capped(128)
 def test_a_task_past_the_limit_is_refused(dag):
     make(map(str, range(limits.TASKS_PER_DAG)))
     with pytest.raises(DefinitionError, match="more than 5000 tasks"):

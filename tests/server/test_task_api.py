@@ -7,6 +7,7 @@ from dagpod.server.app import create_app
 from dagpod.server.ports import PodIdentity
 from dagpod.store import actions, launches, logs, runs, variables, versions, workflows
 from dagpod.wire import limits
+from tests.support.caps import capped
 from tests.support.specs import spec, task
 
 
@@ -109,6 +110,7 @@ def test_a_cancelled_try_writes_no_xcom(world, call, launch):
     assert world.query("SELECT key FROM xcom") == []
 
 
+@capped(1024)
 def test_an_xcom_is_taken_at_its_limit_and_refused_above(call, launch):
     credential, value = claim(call, launch), b'"' + b"x" * (limits.XCOM_BYTES - 2) + b'"'
     assert call("xcom-set?key=k", credential, value).status_code == 200

@@ -3,9 +3,11 @@ import pytest
 from dagpod.model.errors import Refused
 from dagpod.store.conf import check_conf
 from dagpod.wire import limits
+from tests.support.caps import capped
 from tests.support.specs import spec
 
 
+@capped(32)
 def test_conf_is_accepted_at_its_limit_and_refused_above():
     room = limits.CONF_BYTES - len('{"k": ""}')
     check_conf(spec(), {"k": "x" * room})
