@@ -19,7 +19,7 @@ def test_ten_thousand_waiting_instances_make_a_small_object_and_delay_no_other_d
     assert not run.pods()
 
 
-def test_an_xcom_of_50_mib_reaches_the_next_task_whole_and_stays_out_of_the_object(team):
+def test_xcoms_of_50_mib_reach_the_next_tasks_whole_and_stay_out_of_the_object(team):
     team.dags("""
         with DAG(NAME):
             @task
@@ -30,7 +30,8 @@ def test_an_xcom_of_50_mib_reaches_the_next_task_whole_and_stays_out_of_the_obje
             def consume(value):
                 assert value == produce.function()
 
-            consume(produce())
+            for _ in range(3):
+                consume(produce())
     """)
     run = team.trigger()
     run.ends()

@@ -5,7 +5,7 @@ from fastapi.testclient import TestClient
 
 from dagpod.server.app import create_app
 from dagpod.server.ports import PodIdentity
-from dagpod.store import actions, launches, logs, runs, variables, versions, workflows
+from dagpod.store import actions, launches, logs, runs, variables, versions, workflows, xcoms
 from dagpod.wire import limits
 from tests.support.caps import capped
 from tests.support.specs import spec, task
@@ -116,6 +116,24 @@ def test_an_xcom_is_taken_at_its_limit_and_refused_above(call, launch):
     assert call("xcom-set?key=k", credential, value).status_code == 200
     assert value in call("xcom-get", credential, {"key": "k"}).content
     assert call("xcom-set?key=k", credential, value + b" ").status_code == 413
+
+
+def test_a_large_xcom_is_replaced_whole_by_a_smaller_or_a_larger_one(call, launch):
+    credential = claim(call, launch)
+    call("xcom-set?key=other", credential, b"0")
+    for count in 100_000, 1, 50_000, 400_000:
+        call("xcom-set?key=k", credential, json.dumps([*range(count)]).encode())
+        assert [each["value"] for each in call("xcom-get", credential).json()] == [[*range(count)], 0]
+        assert [each["key"] for each in call("xcom-get", credential, {"offset": 1, "limit": 1}).json()] == ["other"]
+
+
+@capped(48)
+def test_the_largest_xcom_is_stored_and_read_in_little_memory(world, launch, tmp_path):
+    with (tmp_path / "value").open("w+b") as value, world.database.begin() as connection:
+        value.truncate(limits.XCOM_BYTES)
+        xcoms.put(connection, launches.get(connection, launch.id), "k", value, world.now)
+        found = xcoms.find(connection, runs.get(connection, launch.run_pk), {})
+        assert [sum(map(len, each.slices)) for each in found] == [limits.XCOM_BYTES]
 
 
 def test_a_variable_that_a_secret_defines_cannot_be_set(call, launch):

@@ -54,6 +54,14 @@ def test_a_graph_is_taken_at_the_limit_of_tasks_and_refused_above(connection):
 
 
 @capped(256)
+@pytest.mark.parametrize(("count", "complaint"), [(10_000_000, "commas and brackets"), (900_000, "tasks")])
+def test_a_small_graph_of_countless_objects_is_refused(connection, count, complaint):
+    graph = add(connection, gzip.compress(b'{"tasks":[' + b"{}," * count + b"{}]}"))
+    with pytest.raises(Refused, match=complaint):
+        resolve(connection, graph=graph)
+
+
+@capped(256)
 def test_a_graph_that_unpacks_to_gigabytes_is_refused(connection):
     with pytest.raises(Refused, match="its graph cannot be read"):
         resolve(connection, graph=add(connection, gzip.compress(b" " * limits.MIB) * 4000))

@@ -1,3 +1,4 @@
+import io
 from datetime import timedelta
 
 from dagpod.model.operations import Retention
@@ -11,7 +12,8 @@ def recorded_run(world, log=b"hello", *, object_state="gone"):
     run = world.trigger("etl")
     [launch] = world.launched(run_pk=run)
     world.do(lambda connection: logs.append(connection, launches.lock(connection, launch.id), 0, log))
-    world.do(lambda connection: xcoms.put(connection, launches.get(connection, launch.id), "k", b"1", world.now))
+    large = io.BytesIO(b"1" * 2**20)
+    world.do(lambda connection: xcoms.put(connection, launches.get(connection, launch.id), "k", large, world.now))
     world.end(launch)
     world.do(runs.set_object, run, object_state, None)
     return launch
@@ -36,7 +38,7 @@ def test_logs_then_xcoms_then_runs_go_at_their_ages(world):
     assert b"has been deleted" in world.do(logs.read, first.id)
     assert count(world, "xcom") == 12
     sweep(world, 60)
-    assert (count(world, "xcom"), count(world, "dag_run")) == (0, 12)
+    assert [count(world, table) for table in ("xcom", "xcom_slice", "dag_run")] == [0, 0, 12]
     sweep(world, 90)
     assert [count(world, table) for table in ("dag_run", "task_instance", "launch")] == [1, 1, 1]
 
@@ -62,11 +64,11 @@ def test_code_stays_for_as_long_as_a_run_or_a_workflow_refers_to_it(world):
     new = deploy(b" new")
     sweep(world, 31)
     assert (count(world, "workflow_version"), count(world, "code_chunk")) == (2, 5)
-    assert b"".join(world.do(code.read, "default", old)) == b"shared old"
+    assert world.do(lambda connection: b"".join(code.read(connection, "default", old))) == b"shared old"
     recorded_run(world)
     sweep(world, 180)
     assert (count(world, "workflow_version"), count(world, "code_chunk")) == (1, 3)
-    assert b"".join(world.do(code.read, "default", new)) == b"shared new"
+    assert world.do(lambda connection: b"".join(code.read(connection, "default", new))) == b"shared new"
 
 
 def test_past_their_budget_the_oldest_logs_go_with_one_alert(world):

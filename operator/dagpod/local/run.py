@@ -101,7 +101,7 @@ def _isolate(dag: Dag, task_id: str, map_index: int) -> Dag:
 def _outcome(connection: sa.Connection, run: Record) -> Json:
     pushed: dict[tuple[str, int], Json] = {}
     for row in xcoms.find(connection, run, {}):
-        pushed.setdefault((row.task_id, row.map_index), {})[row.key] = json.loads(row.value)
+        pushed.setdefault((row.task_id, row.map_index), {})[row.key] = json.loads(b"".join(row.slices))
     columns = ("task_id", "map_index", "state", "try_number", "reason", "message")
     return {
         "run_id": run.run_id,

@@ -1,5 +1,6 @@
 """The conventions that every resource's fields share."""
 
+import json
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -27,6 +28,13 @@ class Model(BaseModel):
         frozen=True,
         defer_build=True,
     )
+
+
+def parse_json(text: bytes | bytearray) -> Any:
+    """For text that a user wrote. It is refused unread if it could hold more values than memory has room for."""
+    if sum(map(text.count, b",[{")) > limits.JSON_VALUES:
+        raise ValueError(f"it has more than {limits.JSON_VALUES:,} commas and brackets")
+    return json.loads(text)
 
 
 def explain(error: ValidationError) -> str:

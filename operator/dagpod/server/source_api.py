@@ -17,7 +17,7 @@ from fastapi import FastAPI, HTTPException, Request, Response
 from pydantic import TypeAdapter
 from starlette.concurrency import run_in_threadpool
 
-from dagpod.model.base import Digest
+from dagpod.model.base import Digest, parse_json
 from dagpod.model.resources import DagBundleSpec
 from dagpod.server.ports import Authenticator, PodIdentity, SecretEditor
 from dagpod.store import code, sources, variables
@@ -57,7 +57,7 @@ class _SourceApi:
             if len(body) > limits.SOURCE_BYTES:
                 raise HTTPException(413, f"the Workflows are over the limit of {limits.SOURCE_BYTES // limits.MIB} MiB")
         try:
-            answer = await run_in_threadpool(lambda: method(row, _adapter(message).validate_python(json.loads(body))))
+            answer = await run_in_threadpool(lambda: method(row, _adapter(message).validate_python(parse_json(body))))
         except (ValueError, RecursionError) as error:
             raise HTTPException(422, str(error)[:500]) from None
         return Response(json.dumps(answer), media_type="application/json")

@@ -1,15 +1,21 @@
-"""The task API over HTTP. `dagpod.wire.messages` describes it."""
+"""The task API over HTTP. `dagpod.wire.messages` describes it.
+
+Large bodies, in and out, pass through temporary files, so that memory does not grow with the number of callers.
+"""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from functools import cache
-from typing import Any
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any
 
 from fastapi import HTTPException, Request, Response
+from fastapi.responses import StreamingResponse
 from pydantic import TypeAdapter
 from starlette.concurrency import run_in_threadpool
 
+from dagpod.model.base import parse_json
 from dagpod.server.claims import Claims, Unauthenticated
 from dagpod.server.ports import Authenticator, SecretStore
 from dagpod.server.task_calls import Caller
@@ -18,6 +24,7 @@ from dagpod.store.database import Database
 from dagpod.wire import limits, messages
 
 _UNCHECKED_BYTES = 256 * limits.KIB  # More than this is read only from a caller whose credential holds.
+_MEMORY_BYTES = limits.MIB
 _CALLS: dict[str, tuple[Callable[[Caller, Any], Any], Any]] = {
     "finish": (Caller.finish, messages.Finish),
     "code": (Caller.code, dict),
@@ -42,11 +49,12 @@ class TaskApi:
         name = request.path_params["call"]
         bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
         try:
-            body = await self._read(request, bearer)
-            if name == "claim":
-                assignment = await self._claims.claim(bearer, _parse(messages.Claim, body)["secret"])
-                return _answer(assignment, 200 if assignment else 202)
-            return _answer(await run_in_threadpool(self._call, bearer, name, _action(name, request, body)))
+            with SpooledTemporaryFile(_MEMORY_BYTES) as body:
+                await self._read(request, bearer, body)
+                if name == "claim":
+                    assignment = await self._claims.claim(bearer, _parse(messages.Claim, body)["secret"])
+                    return _answer(assignment, 200 if assignment else 202)
+                return await run_in_threadpool(self._call, bearer, name, _action(name, request, body))
         except Unauthenticated:
             raise HTTPException(401, "the token is not that of a task Pod") from None
         except launches.Gone:
@@ -54,23 +62,22 @@ class TaskApi:
         except (ValueError, RecursionError) as error:  # Also the driver's, for text that Postgres cannot store.
             raise HTTPException(422, str(error)[:500]) from None
 
-    async def _read(self, request: Request, bearer: str) -> bytes:
-        chunks, size = [], 0
+    async def _read(self, request: Request, bearer: str, body: IO[bytes]) -> None:
         async for chunk in request.stream():
-            if size <= _UNCHECKED_BYTES < size + len(chunk):
+            size = body.tell() + len(chunk)
+            if body.tell() <= _UNCHECKED_BYTES < size:
                 await run_in_threadpool(self._call, bearer, "finish", lambda _: None)
-            size += len(chunk)
             if size > limits.XCOM_BYTES:
                 raise HTTPException(413, f"the request is over the limit of {limits.XCOM_BYTES // limits.MIB} MiB")
-            chunks.append(chunk)
-        return b"".join(chunks)
+            body.write(chunk)
+        body.seek(0)
 
-    def _call(self, credential: str, name: str, action: Callable[[Caller], Any]) -> Any:
+    def _call(self, credential: str, name: str, action: Callable[[Caller], Any]) -> Response:
         with self._database.begin() as connection:
             launch = launches.authenticate(connection, credential)
             over = launch.state == "ended"
             # A process that has been given up for lost may still add to its log, and is then told to stop.
-            answer = (
+            answer = _answer(
                 None
                 if over and name not in ("finish", "log")
                 else action(Caller(connection, launch, self._secrets, datetime.now(UTC)))
@@ -80,9 +87,9 @@ class TaskApi:
         return answer
 
 
-def _action(name: str, request: Request, body: bytes) -> Callable[[Caller], Any]:
+def _action(name: str, request: Request, body: IO[bytes]) -> Callable[[Caller], Any]:
     if name == "log":
-        return lambda caller: caller.log(body, int(request.query_params.get("offset", "")))
+        return lambda caller: caller.log(body.read(), int(request.query_params.get("offset", "")))
     if name == "xcom-set":
         return lambda caller: caller.xcom_set(body, request.query_params.get("key", ""))
     if name not in _CALLS:
@@ -94,11 +101,23 @@ def _action(name: str, request: Request, body: bytes) -> Callable[[Caller], Any]
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
-def _parse(message: Any, body: bytes) -> Any:
-    return _adapter(message).validate_python(json.loads(body or b"{}"))
+def _parse(message: Any, body: IO[bytes]) -> Any:
+    return _adapter(message).validate_python(parse_json(body.read() or b"{}"))
 
 
 def _answer(content: Any, status: int = 200) -> Response:
-    return Response(
-        content if isinstance(content, bytes) else json.dumps(content), status, media_type="application/json"
-    )
+    if not isinstance(content, Iterator):
+        return Response(json.dumps(content), status, media_type="application/json")
+    file = SpooledTemporaryFile(_MEMORY_BYTES)  # noqa: SIM115 (it is closed once it has been sent)
+    file.writelines(content)
+    headers = {"Content-Length": str(file.tell())}
+    if file.tell() <= _MEMORY_BYTES:
+        return Response(b"".join(_pieces(file)), media_type="application/json")
+    return StreamingResponse(_pieces(file), headers=headers, media_type="application/json")
+
+
+def _pieces(file: IO[bytes]) -> Iterator[bytes]:
+    with file:
+        file.seek(0)
+        while piece := file.read(_MEMORY_BYTES):
+            yield piece

@@ -1,10 +1,12 @@
 """What each call of the task API does. A caller reaches only its own namespace, and writes only as its own try."""
 
+import io
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import Any
+from typing import IO, Any
 
 import sqlalchemy as sa
 
@@ -39,23 +41,23 @@ class Caller:
             return
         _check(result)
         for key, value in request.get("xcoms", {}).items() if not self.launch.stop_reason else ():
-            xcoms.put(self.connection, self.launch, key, value.encode(), self.now)
+            xcoms.put(self.connection, self.launch, key, io.BytesIO(value.encode()), self.now)
         launches.end(self.connection, self.launch, result, self.now, reported=True)
 
     def log(self, data: bytes, offset: int) -> None:
         logs.append(self.connection, self.launch, offset, data)
 
-    def code(self, _: dict[str, Any]) -> bytes:
+    def code(self, _: dict[str, Any]) -> Iterator[bytes]:
         source = versions.load(self.connection, self.run.version).spec.code
         if source is None:
             raise NotFound("this Workflow has no code")
-        return b"".join(code.read(self.connection, self.launch.namespace, source.bundle))
+        return code.read(self.connection, self.launch.namespace, source.bundle)
 
-    def xcom_set(self, value: bytes, key: str) -> None:
+    def xcom_set(self, value: IO[bytes], key: str) -> None:
         if not self.launch.stop_reason:
             xcoms.put(self.connection, self.launch, key, value, self.now)
 
-    def xcom_get(self, query: messages.XComQuery) -> bytes:
+    def xcom_get(self, query: messages.XComQuery) -> Iterator[bytes]:
         run = self.run
         dag_id, run_id = query.get("dag_id", run.dag_id), query.get("run_id", run.run_id)
         if (dag_id, run_id) != (run.dag_id, run.run_id):
@@ -65,13 +67,16 @@ class Caller:
                     self.connection, run.namespace, {"dag_ids": [dag_id], "latest": run.logical_date.isoformat()}
                 )
             if not found:
-                return b"[]"
+                yield b"[]"
+                return
             run = found[-1]
-        parts: list[bytes] = []
-        for row in xcoms.find(self.connection, run, query):
-            head = json.dumps({"task_id": row.task_id, "map_index": row.map_index, "key": row.key})
-            parts += [b",", head[:-1].encode(), b', "value": ', row.value, b"}"]
-        return b"".join([b"[", *parts[1:], b"]"])
+        yield b"["
+        for number, each in enumerate(xcoms.find(self.connection, run, query)):
+            head = json.dumps({"task_id": each.task_id, "map_index": each.map_index, "key": each.key})
+            yield f'{"," if number else ""}{head[:-1]}, "value": '.encode()
+            yield from each.slices
+            yield b"}"
+        yield b"]"
 
     def variable_get(self, request: messages.Key) -> str | None:
         namespace, key = self.launch.namespace, request["key"]

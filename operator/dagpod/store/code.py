@@ -1,5 +1,6 @@
 """Bundles of code, stored as the chunks that they arrive in. A namespace can only name its own."""
 
+import itertools
 from collections.abc import Iterator
 from datetime import datetime
 
@@ -12,6 +13,7 @@ from dagpod.store.tables import code_chunk
 from dagpod.wire import limits, names
 
 _MOST_CHUNKS = 10_000
+_CHUNKS_AT_ONCE = 16
 
 
 def add(connection: sa.Connection, namespace: str, data: bytes, parts: list[str], now: datetime) -> str:
@@ -47,8 +49,7 @@ def chunks_of(connection: sa.Connection, namespace: str, digest: str) -> list[st
 
 
 def read(connection: sa.Connection, namespace: str, digest: str) -> Iterator[bytes]:
-    order = chunks_of(connection, namespace, digest)
-    query = sa.select(code_chunk.c.digest, code_chunk.c.data)
-    rows = connection.execute(query.where(code_chunk.c.namespace == namespace, code_chunk.c.digest.in_(order)))
-    data = {row.digest: row.data for row in rows}
-    return (data[chunk] for chunk in order)
+    query = sa.select(code_chunk.c.digest, code_chunk.c.data).where(code_chunk.c.namespace == namespace)
+    for batch in itertools.batched(chunks_of(connection, namespace, digest), _CHUNKS_AT_ONCE, strict=False):
+        data = {row.digest: row.data for row in connection.execute(query.where(code_chunk.c.digest.in_(batch)))}
+        yield from (data[chunk] for chunk in batch)

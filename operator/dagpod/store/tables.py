@@ -258,8 +258,20 @@ xcom = Table(
     _key("task_id", Text),
     _key("map_index", Integer),
     _key("key", Text),
-    _required("value", LargeBinary),  # JSON text, which the operator passes on without parsing.
+    _required("value", LargeBinary),  # JSON text, or nothing if that is large and so in xcom_slice.
     _required("timestamp", Time),
+)
+
+xcom_slice = Table(
+    "xcom_slice",
+    metadata,
+    _key("dag_run_id", Key),
+    _key("task_id", Text),
+    _key("map_index", Integer),
+    _key("key", Text),
+    _key("number", Integer),
+    _required("data", LargeBinary),
+    sa.ForeignKeyConstraint(xcom.primary_key.columns.keys(), list(xcom.primary_key), ondelete="CASCADE"),
 )
 
 variable = Table(

@@ -3,7 +3,6 @@
 import gzip
 import hashlib
 import io
-import json
 import threading
 import zlib
 from datetime import datetime
@@ -12,7 +11,7 @@ import sqlalchemy as sa
 from cachetools import LRUCache, cached
 from pydantic import ValidationError
 
-from dagpod.model.base import Json, explain
+from dagpod.model.base import Json, explain, parse_json
 from dagpod.model.dag import Dag, InvalidDag
 from dagpod.model.errors import Refused
 from dagpod.model.summary import summarize
@@ -32,7 +31,7 @@ def resolve(connection: sa.Connection, namespace: str, name: str, spec: Workflow
     try:
         if spec.graph:
             with gzip.open(io.BytesIO(b"".join(code.read(connection, namespace, spec.graph)))) as packed:
-                graph = json.loads(packed.read(limits.BUNDLE_BYTES))
+                graph = parse_json(packed.read(limits.BUNDLE_BYTES))
             spec = WorkflowSpec.model_validate({**spec.model_dump(exclude_unset=True), **graph, "graph": spec.graph})
         return Dag(spec.model_copy(update={"dag_id": spec.dag_id or name}))
     except ValidationError as error:

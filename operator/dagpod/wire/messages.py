@@ -26,8 +26,6 @@ lost it, and must stop. After a 5xx or a broken connection the runner asks again
 
 from typing import Any, Literal, NotRequired, TypedDict
 
-RETURN_KEY = "return_value"
-
 # `failed` is retried if the task has retries left and `fatal` is not. `lost` is the platform's
 # doing, and costs no retry if it came before the claim.
 type Outcome = Literal["success", "skipped", "failed", "fatal", "lost", "reschedule", "deferred"]

@@ -1,4 +1,5 @@
 import ast
+import io
 import json
 
 import pytest
@@ -73,7 +74,7 @@ def test_airflows_forms_of_a_log_hold_every_character(api, world):
     [(b'{"a": [1, null]}', {"a": [1, None]}, "{'a': [1, None]}"), (b"NaN", "NaN", "NaN")],
 )
 def test_an_xcom_comes_as_json_or_as_a_string(api, world, stored, native, string):
-    as_task(world, xcoms.put, "a/key", stored, world.now)
+    as_task(world, xcoms.put, "a/key", io.BytesIO(stored), world.now)
     assert api.ok("GET", f"/api/v2/{INSTANCE}/xcomEntries/a/key")["value"] == native
     assert api.ok("GET", f"/api/v1/{INSTANCE}/xcomEntries/a/key")["value"] == string
     assert "Did you mean 'a/key'?" in api.get(f"/api/v2/{INSTANCE}/xcomEntries/akey").json()["detail"]
@@ -81,7 +82,7 @@ def test_an_xcom_comes_as_json_or_as_a_string(api, world, stored, native, string
 
 def test_a_large_xcom_comes_whole(api, world):
     value = list(range(300_000))
-    as_task(world, xcoms.put, "big", json.dumps(value).encode(), world.now)
+    as_task(world, xcoms.put, "big", io.BytesIO(json.dumps(value).encode()), world.now)
     assert api.ok("GET", f"/api/v2/{INSTANCE}/xcomEntries/big")["value"] == value
 
 

@@ -91,11 +91,12 @@ def xcom(visit: Visit, dag_id: str, run_id: str, task_id: str, map_index: int, k
     within = lists.scope(visit.namespace, None, run)
     own = Search((Filter("task_id", [task_id]), Filter("map_index", [map_index])))
     rows = lists.xcoms(visit.connection, within, own.within(Filter("key", [key]))).items
-    values = xcoms.find(visit.connection, run, {"task_ids": [task_id], "map_indexes": [map_index], "key": key})
+    found = xcoms.find(visit.connection, run, {"task_ids": [task_id], "map_indexes": [map_index], "key": key})
+    values = [b"".join(each.slices) for each in found]
     if not (rows and values):
         known = [row.key for row in lists.xcoms(visit.connection, within, own).items]
         raise not_found(f"{task_id} has no XCom {key!r}", key, known)
-    return XCom(rows[0], instance.dag), values[0].value
+    return XCom(rows[0], instance.dag), values[0]
 
 
 def pod(visit: Visit, instance: Listed, try_number: int | None) -> tuple[str, Json | None, list[Json]]:

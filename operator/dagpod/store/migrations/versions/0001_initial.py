@@ -391,6 +391,22 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("dag_run_id", "task_id", "map_index", "key", name=op.f("xcom_pkey")),
     )
     op.create_table(
+        "xcom_slice",
+        sa.Column("dag_run_id", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("task_id", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("map_index", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("key", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("number", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["dag_run_id", "task_id", "map_index", "key"],
+            ["xcom.dag_run_id", "xcom.task_id", "xcom.map_index", "xcom.key"],
+            name=op.f("xcom_slice_dag_run_id_fkey"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("dag_run_id", "task_id", "map_index", "key", "number", name=op.f("xcom_slice_pkey")),
+    )
+    op.create_table(
         "log_chunk",
         sa.Column("launch_id", sa.BigInteger(), nullable=False),
         sa.Column("start", sa.BigInteger(), autoincrement=False, nullable=False),
