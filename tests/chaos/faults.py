@@ -15,10 +15,13 @@ from tests.cluster.harness.waiting import wait_for
 def signal_pod(pod, number):
     """Signals every process of a Pod's main container, from outside, where even its first process is not spared."""
     container = pod["status"]["containerStatuses"][0]["containerID"].partition("://")[2]
+    signalled = []
     for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
             if container in (process / "cgroup").read_text():
                 os.kill(int(process.name), number)
+                signalled.append(process.name)
+    assert signalled, f"{pod['metadata']['name']} has no process on this machine"
 
 
 @contextmanager
@@ -28,6 +31,10 @@ def frozen(pod):
         yield
     finally:
         signal_pod(pod, signal.SIGCONT)
+
+
+def scale(workload, replicas):
+    command("kubectl", "scale", "--namespace", SYSTEM, workload, f"--replicas={replicas}")
 
 
 class Faults:
@@ -40,6 +47,36 @@ class Faults:
         command("helm", "upgrade", "dagpod", "charts/dagpod", *options, *settings)
         command("kubectl", "rollout", "status", "--namespace", SYSTEM, "deployment/dagpod")
         self.cluster.wait_for_operator()
+
+    @contextmanager
+    def operator_down(self):
+        replicas = len(self.cluster.wait_for_operator())
+        scale("deployment/dagpod", 0)
+        try:
+            wait_for("the operator to stop", lambda: not self.cluster.operator_pods())
+            yield
+        finally:
+            scale("deployment/dagpod", replicas)
+
+    @contextmanager
+    def api_connections_silent(self):
+        """The node drops all that the API server sends on the leader's open connections. New ones work."""
+
+        def on_node(*words):
+            return command("ip", "netns", "exec", "test-cluster", *words).stdout
+
+        peers = on_node("ss", "-Htn", "sport", "6443", "dst", self.leader()["status"]["podIP"]).splitlines()
+        assert peers
+        rules = []
+        for line in peers:
+            address, _, port = line.split()[4].removeprefix("[::ffff:").replace("]", "").rpartition(":")
+            rules.append(["OUTPUT", "-p", "tcp", "-d", address, "--dport", port, "-j", "DROP"])
+            on_node("iptables", "--insert", *rules[-1])
+        try:
+            yield
+        finally:
+            for rule in rules:
+                on_node("iptables", "--delete", *rule)
 
     def postgres(self):
         def ready():

@@ -1,11 +1,13 @@
 import signal
 import subprocess
 import time
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 
-from dagpod.kube.kinds import SECRET, WORKFLOW
-from tests.chaos.faults import frozen, signal_pod
+from dagpod.kube.kinds import SECRET, WORKFLOW, Kind
+from tests.chaos.faults import frozen, scale, signal_pod
 from tests.cluster.harness.cluster import POSTGRES, SYSTEM, condition
+from tests.cluster.harness.tasks import calling, container, workflow
 from tests.cluster.harness.tools import command, environment
 from tests.cluster.harness.waiting import wait_for
 from tests.support.certificates import issue
@@ -41,10 +43,6 @@ def assert_whole(run, witness):
     run.ends()
     assert witness.calls == ["held", "value"]
     assert [run.stored_log("held").splitlines().count(line) for line in ("before", "during")] == [1, 1]
-
-
-def scale(workload, replicas):
-    command("kubectl", "scale", "--namespace", SYSTEM, workload, f"--replicas={replicas}")
 
 
 def test_a_task_that_ends_while_postgres_is_down_for_a_minute_loses_nothing(cluster, faults, team, witness):
@@ -103,12 +101,8 @@ def test_after_a_restore_the_schedule_is_held_and_no_interval_runs_again(cluster
     backup, before = postgres("pg_dump", "--format=custom"), len(witness.calls)
     wait_for("runs that the backup lacks", lambda: len(witness.calls) > before + 1)
 
-    scale("deployment/dagpod", 0)
-    try:
-        wait_for("the operator to stop", lambda: not cluster.operator_pods())
+    with faults.operator_down():
         postgres("pg_restore", "--clean", "--if-exists", "--single-transaction", "--dbname=dagpod", stdin=backup)
-    finally:
-        scale("deployment/dagpod", 2)
     team.wait(
         WORKFLOW, team.name, "to be held", lambda body: condition(body, "Scheduling")["reason"] == "DatabaseBehind"
     )
@@ -132,3 +126,49 @@ def test_turning_on_tls_moves_new_tasks_to_https_and_disturbs_no_running_one(clu
     finally:
         faults.upgrade("tls.secretName=")
         cluster.api.delete(SECRET, secret)
+
+
+def test_ticks_that_pass_while_the_operator_is_down_all_run_with_catchup_and_only_the_last_without(
+    cluster, faults, team
+):
+    source = """
+        from airflow.providers.standard.operators.empty import EmptyOperator
+
+        start = datetime.fromisoformat(START)
+        for catchup in True, False:
+            with DAG(f"{NAME}-{catchup}".lower(), schedule="* * * * * */10", start_date=start, catchup=catchup):
+                EmptyOperator(task_id="nothing")
+    """
+
+    def gaps(catchup):
+        query = "SELECT logical_date FROM dag_run WHERE dag_id = %s AND state = 'success' ORDER BY 1"
+        dates = [row.logical_date for row in cluster.sql(query, f"{team.name}-{catchup}".lower())]
+        return [(later - earlier).total_seconds() for earlier, later in pairwise(dates)]
+
+    start = datetime.now(UTC) + timedelta(seconds=10)
+    team.dags(source, START=start.isoformat())
+    wait_for("two runs of each", lambda: gaps(True) and gaps(False))
+    with faults.operator_down():
+        time.sleep(45)
+    wait_for("the schedules to go on", lambda: len(gaps(True)) >= 7 and max(gaps(False)) > 10)
+    assert set(gaps(True)) == {10}
+    assert [gap >= 40 for gap in gaps(False) if gap != 10] == [True]
+
+
+def test_a_pod_that_ends_while_the_watch_is_silently_dropped_is_not_missed(faults, team, witness):
+    witness.hold("task")
+    workflow(team, container(calling(witness, "task")))
+    run = team.trigger()
+    witness.wait_for("task")
+    with faults.api_connections_silent():
+        witness.release("task")
+        run.ends()
+
+
+def test_a_task_that_outlives_its_pods_token_still_reports(team, witness):
+    run = start_two_steps(team, witness)
+    account = Kind("ServiceAccount", "v1")
+    team.api.delete(account, team.get(account, "default"))  # Every token of the old account is void from now on.
+    time.sleep(15)  # The API server trusts a token that it has checked for ten seconds.
+    witness.release("held")
+    assert_whole(run, witness)

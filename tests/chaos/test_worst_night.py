@@ -4,7 +4,7 @@ import os
 import random
 import time
 from collections import Counter
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 
 import psycopg2
@@ -25,9 +25,9 @@ INSTANCES = TICKS * (WIDTH + 2 + LENGTH)
 DAGS = """
 from airflow.sdk import chain
 
-CALL = '''key=$AIRFLOW_CTX_DAG_ID/$AIRFLOW_CTX_DAG_RUN_ID/$AIRFLOW_CTX_TASK_ID/$AIRFLOW_CTX_TRY_NUMBER
-echo "I am $key"
-exec 3<>/dev/tcp/$WITNESS && printf 'GET /%s HTTP/1.0\\\\r\\\\n\\\\r\\\\n' "$key" >&3 && cat <&3 && sleep $PAUSE'''
+CALL = '''call() { exec 3<>/dev/tcp/$WITNESS && printf 'GET /%s HTTP/1.0\\\\r\\\\n\\\\r\\\\n' "$1" >&3 && cat <&3; }
+key=$AIRFLOW_CTX_DAG_ID/$AIRFLOW_CTX_DAG_RUN_ID/$AIRFLOW_CTX_TASK_ID/$AIRFLOW_CTX_TRY_NUMBER
+echo "I am $key" && call "$key" && call "gate?$HOSTNAME"'''
 COMMON = {
     "schedule": timedelta(seconds=SECONDS),
     "start_date": datetime.fromisoformat(START),
@@ -40,7 +40,7 @@ COMMON = {
 
 
 def step(task_id, **options):
-    return BashOperator(task_id=task_id, bash_command=CALL, env={"PAUSE": "1"}, append_env=True, **options)
+    return BashOperator(task_id=task_id, bash_command=CALL, **options)
 
 
 @task
@@ -71,19 +71,42 @@ def live_pods(team, dag_ids):
     return list(team.api.items(POD, team.namespace, **selectors))
 
 
-def storm(faults, team, dag_ids, is_over):
-    """Each round has every fault once, in an order that the seed gives, with harm to task Pods in between."""
+@contextmanager
+def pod_in_mid_task(team, witness):
+    """The next Pod whose task has had its effect. The task does not end meanwhile."""
+    witness.hold("gate")
+    try:
+        seen = len(witness.calls)
+        calls = wait_for("a task", lambda: [call for call in witness.calls[seen:] if call.startswith("gate?")], 10)
+        yield team.get(POD, calls[0].removeprefix("gate?"))
+        time.sleep(2)
+    finally:
+        witness.release("gate")
+
+
+def harm_a_pod(faults, team, witness, dag_ids, harm, place):
+    """Returns False if there was none to harm."""
+    with suppress(ApiError, ApiException, IndexError, TimeoutError):
+        if harm.endswith(" in mid-task"):
+            with pod_in_mid_task(team, witness) as pod:
+                getattr(faults, harm.split()[0])(pod)
+        else:
+            pods = live_pods(team, dag_ids)
+            getattr(faults, harm)(pods[int(place * len(pods))])
+        return True
+    return False
+
+
+def storm(faults, team, witness, dag_ids, is_over):
+    """Each round has every large fault once, in an order that the seed gives, with every small one in between."""
     chance, done = random.Random(SEED), Counter()
     large = ["kill_leader", "kill_both_replicas", "freeze_leader", "crash_postgres", "restart_api_server"]
+    small = ["delete", "evict", "delete in mid-task", "evict in mid-task", "start_second_runner in mid-task"]
     while True:
         for name in chance.sample(large, len(large)):
-            for harm in chance.choices(["delete", "evict", "start_second_runner"], k=8):
-                time.sleep(chance.uniform(2, 6))
-                with suppress(ApiError, ApiException, IndexError):  # The Pod may have gone, or not started.
-                    pods = live_pods(team, dag_ids)
-                    pods = [pod for pod in pods if harm != "start_second_runner" or pod["status"]["phase"] == "Running"]
-                    getattr(faults, harm)(pods[int(chance.random() * len(pods))])
-                    done[harm] += 1
+            for harm in chance.sample(small, len(small)):
+                time.sleep(chance.uniform(2, 10))
+                done[harm] += harm_a_pod(faults, team, witness, dag_ids, harm, chance.random())
             if is_over():
                 return done
             getattr(faults, name)()
@@ -106,9 +129,10 @@ def test_nothing_is_lost_and_nothing_runs_twice(cluster, faults, team, witness):
         with suppress(psycopg2.Error, ApiException):
             return sum(bool(run.end_date) and not run.active for run in runs()) >= 2 * TICKS
 
-    done = storm(faults, team, dag_ids, is_over)
+    done = storm(faults, team, witness, dag_ids, is_over)
 
-    tries, effects = cluster.sql(TRIES, dag_ids), Counter(witness.calls)
+    tries = cluster.sql(TRIES, dag_ids)
+    effects = Counter(call for call in witness.calls if not call.startswith("gate?"))
     outcomes = Counter(row.outcome for row in tries if row.claimed_at)
     print(f"\nseed {SEED}: {INSTANCES} instances in {(datetime.now(UTC) - start).seconds} s, {outcomes}, {done}")
     assert [key for key, count in effects.items() if count > 1] == [], "these tries ran twice"
@@ -117,7 +141,7 @@ def test_nothing_is_lost_and_nothing_runs_twice(cluster, faults, team, witness):
     assert len({key.rpartition("/")[0] for key in successes}) == len(successes) == INSTANCES
     assert set(successes) <= effects.keys() <= {row.key for row in tries if row.claimed_at}
     assert [row.key for row in tries if row.claimed_at and row.key in effects and row.key not in (row.log or "")] == []
-    assert len(tries) > len(successes) + TICKS // 2, "the storm did too little harm to show anything"
+    assert outcomes.total() - len(successes) >= TICKS // 2, "the storm did too little harm to show anything"
     assert all(row.settled for row in tries)
     wait_for("every Pod to end", lambda: not live_pods(team, dag_ids))
     for run in runs():

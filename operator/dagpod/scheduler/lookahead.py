@@ -20,7 +20,7 @@ from dagpod.store import history, launches
 
 _PER_RUN = 6
 _LEAD = timedelta(seconds=10)  # How long before a task's likely start its Pod is made.
-_PATIENCE = timedelta(seconds=90)  # How long a Pod may wait.
+PATIENCE = timedelta(seconds=90)  # How long a Pod may wait.
 _TRUCE = timedelta(minutes=5)  # How long none are made after a Pod has found no room.
 
 
@@ -40,10 +40,10 @@ class Lookahead:
         crowded = self._crowded_until is not None and now < self._crowded_until
         wanted = tracked.row.state == RunState.RUNNING and not crowded
         for instance, (launch_id, since) in list(tracked.ahead.items()):
-            if not wanted or instance.state not in (None, TaskState.SCHEDULED) or now >= since + _PATIENCE:
+            if not wanted or instance.state not in (None, TaskState.SCHEDULED) or now >= since + PATIENCE:
                 del tracked.ahead[instance]
                 tracked.stop(connection, launch_id, Reason.NOT_NEEDED)
-        alarms = [since + _PATIENCE for _, since in tracked.ahead.values()]
+        alarms = [since + PATIENCE for _, since in tracked.ahead.values()]
         room = min(_PER_RUN, self.most_pods - others) - len(tracked.ahead)
         fresh: list[Instance] = []
         if wanted and room > 0:
@@ -59,7 +59,7 @@ class Lookahead:
                 elif self.suits(run.dag.spec, run.dag.tasks[instance.task_id]):
                     fresh.append(instance)
         tracked.foreseen.update(fresh[:room])
-        tracked.lookahead_alarm = min(alarms + [now + _PATIENCE] * bool(fresh), default=None)
+        tracked.lookahead_alarm = min(alarms + [now + PATIENCE] * bool(fresh), default=None)
         return fresh[:room]
 
     def hand_over(self, connection: sa.Connection, tracked: Tracked, instance: Instance, now: datetime) -> bool:

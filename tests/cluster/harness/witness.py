@@ -1,6 +1,7 @@
 """A server on the host that tasks call, to show from outside dagpod what ran and how often.
 
 A task does `urlopen(f"{WITNESS}/NAME")`. The call is noted at once, and answered when NAME is not held.
+A query is noted with the name, and plays no part in holding.
 """
 
 import threading
@@ -42,7 +43,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         name = self.path.removeprefix("/")
         self.server.calls.append(name)
-        if gate := self.server.held.get(name):
+        if gate := self.server.held.get(name.partition("?")[0]):
             gate.wait()
         with suppress(ConnectionError):  # The test may have killed the caller.
             self.send_response(HTTPStatus.NO_CONTENT)
