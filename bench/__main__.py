@@ -6,7 +6,7 @@ import platform
 import sys
 from collections import defaultdict
 
-from bench import floor, scheduler, sync, systems, views
+from bench import commands, compiling, floor, scale, scheduler, sync, systems, views
 from tests.cluster.harness.cluster import Cluster
 
 PARTS = {
@@ -26,7 +26,15 @@ HEADINGS = {
     "writes": "writes per task",
 }
 # These print figures of their own.
-OTHERS = {"scheduler": scheduler.main, "views": views.main, "sync": sync.main}
+OTHERS = {
+    "scheduler": scheduler.main,
+    "views": views.main,
+    "compiling": compiling.main,
+    "commands": commands.main,
+    "sync": sync.main,
+    "crowd": scale.crowd,
+    "endurance": scale.endurance,
+}
 RELAY_WORK_SECONDS = 30
 
 
@@ -41,11 +49,14 @@ def main():
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
     parser.add_argument("parts", nargs="*", choices=[*PARTS, *OTHERS], help="the default is all")
     parts = parser.parse_args().parts or [*PARTS, *OTHERS]
+    if workloads := [part for part in parts if part in PARTS]:
+        compare(workloads)
     for part in filter(OTHERS.__contains__, parts):
+        print(f"\n## {part}", flush=True)
         OTHERS[part]()
-    if not (parts := [part for part in parts if part in PARTS]):
-        return
 
+
+def compare(parts):
     cluster = Cluster()
     cluster.wait_for_operator()
     figures = defaultdict(dict)

@@ -91,14 +91,19 @@ def scalar(database, query):
 
 
 def wait_until(database, query):
+    deadline = time.monotonic() + 600
     while not scalar(database, query):
+        if time.monotonic() > deadline:
+            raise TimeoutError(query)
         time.sleep(0.2)
 
 
 def register(database, name, tasks, **fields):
     with database.begin() as connection:
         dag = versions.resolve(connection, NAMESPACE, name, spec(*tasks, **fields))
-        return workflows.register(connection, NAMESPACE, name, dag, utc_now())
+        row = workflows.register(connection, NAMESPACE, name, dag, utc_now())
+        workflows.confirm(connection, NAMESPACE, name, None)
+        return row
 
 
 def rate(database, name, tasks):
