@@ -4,8 +4,9 @@ import os
 import random
 import time
 from collections import Counter
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from queue import Empty
 
 import psycopg2
 import pytest
@@ -71,25 +72,11 @@ def live_pods(team, dag_ids):
     return list(team.api.items(POD, team.namespace, **selectors))
 
 
-@contextmanager
-def pod_in_mid_task(team, witness):
-    """The next Pod whose task has had its effect. The task does not end meanwhile."""
-    witness.hold("gate")
-    try:
-        seen = len(witness.calls)
-        calls = wait_for("a task", lambda: [call for call in witness.calls[seen:] if call.startswith("gate?")], 10)
-        yield team.get(POD, calls[0].removeprefix("gate?"))
-        time.sleep(2)
-    finally:
-        witness.release("gate")
-
-
 def harm_a_pod(faults, team, witness, dag_ids, harm, place):
     """Returns False if there was none to harm."""
-    with suppress(ApiError, ApiException, IndexError, TimeoutError):
+    with suppress(ApiError, ApiException, IndexError, Empty):
         if harm.endswith(" in mid-task"):
-            with pod_in_mid_task(team, witness) as pod:
-                getattr(faults, harm.split()[0])(pod)
+            getattr(faults, harm.split()[0])(team.get(POD, witness.catch("gate", seconds=15)))
         else:
             pods = live_pods(team, dag_ids)
             getattr(faults, harm)(pods[int(place * len(pods))])
@@ -105,10 +92,10 @@ def storm(faults, team, witness, dag_ids, is_over):
     while True:
         for name in chance.sample(large, len(large)):
             for harm in chance.sample(small, len(small)):
-                time.sleep(chance.uniform(2, 10))
+                if is_over():
+                    return done
+                time.sleep(chance.uniform(4, 12))
                 done[harm] += harm_a_pod(faults, team, witness, dag_ids, harm, chance.random())
-            if is_over():
-                return done
             getattr(faults, name)()
             done[name] += 1
 

@@ -1,13 +1,13 @@
 """A server on the host that tasks call, to show from outside dagpod what ran and how often.
 
 A task does `urlopen(f"{WITNESS}/NAME")`. The call is noted at once, and answered when NAME is not held.
-A query is noted with the name, and plays no part in holding.
 """
 
 import threading
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from queue import Queue
 
 from tests.cluster.harness.waiting import wait_for
 
@@ -18,10 +18,21 @@ class Witness(ThreadingHTTPServer):
         self.url = f"http://{host}:{self.server_port}"
         self.calls = []
         self.held = {}
+        self.traps = {}
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def hold(self, name):
         self.held[name] = threading.Event()
+
+    def catch(self, name, seconds):
+        """Holds the next call of `NAME?QUERY`, and no other, for some seconds. Returns its query."""
+        trap = self.traps[name] = Queue()
+        try:
+            call = trap.get(timeout=30)
+        finally:
+            self.traps.pop(name, None)
+        threading.Timer(seconds, self.held[call].set).start()
+        return call.partition("?")[2]
 
     def release(self, name):
         self.held.pop(name).set()
@@ -43,7 +54,10 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         name = self.path.removeprefix("/")
         self.server.calls.append(name)
-        if gate := self.server.held.get(name.partition("?")[0]):
+        if trap := self.server.traps.pop(name.partition("?")[0], None):
+            self.server.hold(name)
+            trap.put(name)
+        if gate := self.server.held.get(name):
             gate.wait()
         with suppress(ConnectionError):  # The test may have killed the caller.
             self.send_response(HTTPStatus.NO_CONTENT)
