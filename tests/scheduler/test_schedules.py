@@ -4,6 +4,7 @@ import pytest
 
 from dagpod.model.errors import Conflict
 from dagpod.store import actions, runs, workflows
+from dagpod.store.hints import Topic
 from tests.support.specs import NOW, task
 
 EMPTY = task("a", kind="empty")
@@ -178,3 +179,16 @@ def test_assets_start_a_run_once_their_condition_is_met(world):
         world.trigger("orders")
         world.finish("a")
     assert [(run.run_type, run.state) for run in world.runs("report")] == [("asset_triggered", "success")]
+
+
+def test_a_new_leader_asks_first_for_the_workflows_that_have_work(world):
+    due = world.register("due", EMPTY, schedule=daily())
+    busy = world.register("busy", task("a"))
+    world.register("idle", EMPTY)
+    world.trigger("busy")
+    hints = []
+    world.database.subscribe(lambda *hint: hints.append(hint))
+    world.restart(epoch=2)
+    world.wait(days=1)
+    assert {key for topic, key in hints if topic is Topic.UNCONFIRMED} == {due.id, busy.id}
+    assert days(world, "due") == []

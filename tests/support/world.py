@@ -37,9 +37,9 @@ class World:
         self.restart()
         database.subscribe(lambda topic, key: self.scheduler.agenda.add(topic, key))
 
-    def restart(self, begin=None):
+    def restart(self, begin=None, epoch=None):
         begin = begin or self.database.begin
-        self.scheduler = Scheduler(begin, self.pods, epoch=None, clock=lambda: self.now, **self.options)
+        self.scheduler = Scheduler(begin, self.pods, epoch=epoch, clock=lambda: self.now, **self.options)
 
     def settle(self):
         self.scheduler.work()

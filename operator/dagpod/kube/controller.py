@@ -28,6 +28,8 @@ from dagpod.store import objects, sources
 from dagpod.store.hints import Hint, Topic
 from dagpod.store.lease import Lease
 
+_TOPICS = (Topic.UNCONFIRMED, Topic.WORKFLOW_STATUS, Topic.RUN_STATUS, Topic.BACKFILL_STATUS, Topic.SOURCE)
+_HEAD_START = -60  # As a delay, it puts a key before those that were added in the last minute.
 _TIDY_SECONDS = 60
 _RESYNC_SECONDS = 300
 _FIRST_RESYNC_SECONDS = 5  # By then the watches have listed, so the resync has little to fetch.
@@ -65,10 +67,7 @@ class Controller:
 
     def hint(self, topic: Topic, key: int) -> None:
         self._upkeep.hint(topic)
-        if (
-            topic in (Topic.WORKFLOW_STATUS, Topic.RUN_STATUS, Topic.BACKFILL_STATUS, Topic.SOURCE)
-            and self._lease.epoch
-        ):
+        if topic in _TOPICS and self._lease.epoch:
             self._hints.add((topic, key))
 
     def start(self) -> None:
@@ -108,9 +107,9 @@ class Controller:
             return
         topic, key = hint
         with self._lease.begin() as connection:
-            if topic is Topic.WORKFLOW_STATUS:
+            if topic in (Topic.UNCONFIRMED, Topic.WORKFLOW_STATUS):
                 for row in objects.workflow_names(connection, key):
-                    self._workflows.queue.add(Name(*row))
+                    self._workflows.queue.add(Name(*row), _HEAD_START if topic is Topic.UNCONFIRMED else 0)
             elif topic is Topic.SOURCE:
                 for row in sources.names(connection, key):
                     self._sources.queue.add(Name(*row))

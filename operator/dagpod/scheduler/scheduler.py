@@ -20,7 +20,7 @@ from dagpod.scheduler.launcher import Launch, Launcher
 from dagpod.scheduler.lookahead import Lookahead
 from dagpod.scheduler.step import Slots, Step
 from dagpod.scheduler.tracked import Tracked
-from dagpod.store import backlog, pools, runs, workflows
+from dagpod.store import backlog, hints, pools, runs, workflows
 from dagpod.store.columns import Record
 from dagpod.store.hints import Topic
 from dagpod.store.lease import NotLeader
@@ -122,18 +122,20 @@ class Scheduler:
     def _plan(self, workflow_id: int) -> None:
         with self._begin() as connection:
             row = workflows.lock(connection, workflow_id)
-            if row is None or not self._note_workflow(row) or row.deleted or self._draining:
+            if row is None or not self._note_workflow(connection, row) or row.deleted or self._draining:
                 return
             again = planner.plan(connection, row, self._clock(), schedules=self._schedules)
         self.agenda.add_at(Topic.WORKFLOW, workflow_id, again)
 
-    def _note_workflow(self, row: Record) -> bool:
+    def _note_workflow(self, connection: sa.Connection, row: Record) -> bool:
         """Whether it is confirmed."""
         self._slots.set_paused(row.id, workflows.is_paused(row))
         if row.id not in self._confirmed and (row.deleted or row.confirmed_epoch == self._epoch):
             self._confirmed.add(row.id)
             for run_pk in [run_pk for run_pk, tracked in self._runs.items() if tracked.row.workflow_id == row.id]:
                 self.agenda.add(Topic.RUN, run_pk)
+        if row.id not in self._confirmed:
+            hints.send(connection, row.id, Topic.UNCONFIRMED)
         return row.id in self._confirmed
 
     def _drive(self, run_pk: int) -> None:
@@ -166,7 +168,7 @@ class Scheduler:
             tracked.row = row
             return tracked
         tracked = Tracked(connection, row, now)
-        self._note_workflow(workflows.get(connection, row.workflow_id))
+        self._note_workflow(connection, workflows.get(connection, row.workflow_id))
         self._drop(row.id)
         self._runs[row.id] = tracked
         step = Step(connection, tracked, self._slots, now)

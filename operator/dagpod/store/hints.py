@@ -18,6 +18,7 @@ class Topic(StrEnum):
     OUTBOX = "outbox"
     LAUNCH = "launch"  # For a Pod that waits at the claim.
     SOURCE = "source"  # For the controller: a DagSource's Pod has news.
+    UNCONFIRMED = "unconfirmed"  # For the controller: this Workflow has work, so confirm it before the others.
     WORKFLOW_STATUS = "workflow-status"  # For whoever shows them.
     RUN_STATUS = "run-status"
     BACKFILL_STATUS = "backfill-status"
