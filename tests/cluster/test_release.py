@@ -111,7 +111,7 @@ def test_an_operator_killed_in_mid_run_runs_no_task_twice(cluster, team, witness
 
 
 @pytest.mark.disruptive
-def test_the_password_the_data_and_the_workflows_survive_uninstalling(cluster, team):
+def test_the_password_the_data_and_the_workflows_survive_uninstalling(cluster, team, tmp_path):
     def helm(*words, stdin=None):
         return command("helm", "--namespace", SYSTEM, *words, stdin=stdin).stdout
 
@@ -120,11 +120,14 @@ def test_the_password_the_data_and_the_workflows_survive_uninstalling(cluster, t
     earlier.ends()
     password, values = cluster.password(), helm("get", "values", "dagpod", "--output", "yaml")
 
+    helm("package", "charts/dagpod", "--destination", tmp_path)
+    (packaged,) = tmp_path.glob("*.tgz")
+
     helm("uninstall", "dagpod")
     try:
         wait_for("its Pods to go", lambda: not cluster.operator_pods() and not cluster.api.get(POD, SYSTEM, POSTGRES))
     finally:
-        helm("install", "dagpod", "charts/dagpod", "--values", "-", "--wait", "--timeout", "8m", stdin=values)
+        helm("install", "dagpod", packaged, "--values", "-", "--wait", "--timeout", "8m", stdin=values)
 
     assert cluster.password() == password
     team.trigger().ends()
