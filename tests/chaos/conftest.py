@@ -11,6 +11,6 @@ __all__ = ["cluster", "pytest_runtest_makereport", "team", "witness"]
 @pytest.fixture(scope="session")
 def faults(cluster):
     faults = Faults(cluster)
-    faults.upgrade("operator.replicas=2")
+    faults.upgrade("operator.replicas=2", "keep.pods=10")  # Each finished Pod slows the one node's kubelet.
     yield faults
-    faults.upgrade("operator.replicas=1")
+    faults.upgrade("operator.replicas=1", "keep.pods=200")
