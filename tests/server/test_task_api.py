@@ -171,3 +171,11 @@ def test_a_result_that_the_scheduler_could_not_act_on_is_refused_while_the_runne
     credential = claim(call, launch)
     assert call("finish", credential, {"result": result}).status_code in (400, 422)
     assert call("finish", credential, {"result": {"outcome": "failed"}}).status_code == 200
+
+
+def test_each_instance_of_a_mapped_task_is_told_how_many_there_are(world, call):
+    world.register("etl", task("each", expand={"count": 3}), task("single"))
+    world.trigger("etl")
+    answers = [call("claim", f"default/{launch.pod_name}", {"secret": "s" * 32}).json() for launch in world.launched()]
+    counts = sorted((answer["task"]["id"], answer["instance_count"]) for answer in answers)
+    assert counts == [("each", 3)] * 3 + [("single", 1)]

@@ -104,11 +104,11 @@ def find_instance(connection: sa.Connection, launch: Record) -> Record:
 
 
 def count_instances(connection: sa.Connection, run_pk: int, task_id: str) -> int:
+    """Of a mapped task, whose indexes have no gaps. Each of its instances asks, so the rows are not counted."""
     c = task_instance.c
     present = c.state.is_distinct_from(TaskState.REMOVED)
-    return connection.execute(
-        sa.select(sa.func.count()).where(c.dag_run_id == run_pk, c.task_id == task_id, present)
-    ).scalar_one()
+    last = sa.select(c.map_index).where(c.dag_run_id == run_pk, c.task_id == task_id, present)
+    return max(connection.scalar(last.order_by(c.map_index.desc()).limit(1)) or 0, 0) + 1
 
 
 def _workflow_ids(namespace: str, dag_ids: list[str]) -> sa.Select[int]:
