@@ -41,7 +41,7 @@ class Night:
 
     def __init__(self, database, fatal, fault):
         self.fatal, self.fault, self.steps, self.effects = fatal, fault, 0, Counter()
-        self.world = World(database, max_active_tasks=1, lookahead=Lookahead(4))
+        self.world = World(database, max_active_tasks=1, lookahead=Lookahead(4, spacing=timedelta(0)))
         self.world.register("etl", *TASKS, schedule={"cron": "@daily", "startDate": NOW})
         self.world.register("report", task("report"), schedule={"assets": {"name": "done"}})
         self.world.pods = FaultyPods(self.step if fault is Crash else lambda: None)

@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 
 from dagpod.model.reasons import Reason
@@ -9,7 +11,7 @@ from tests.support.world import World
 
 @pytest.fixture
 def world(database):
-    return World(database, lookahead=Lookahead(8, lambda _, entry: entry.id != "large"))
+    return World(database, lookahead=Lookahead(8, lambda _, entry: entry.id != "large", spacing=timedelta(0)))
 
 
 def chain(length):
@@ -101,3 +103,14 @@ def test_none_is_made_for_a_task_that_would_queue_behind_others(world):
     world.register("etl", *chain(2), task("other"), maxActiveTasks=1)
     world.trigger("etl")
     assert not waiting(world)
+
+
+def test_waiting_pods_start_one_by_one_and_after_the_pod_that_is_needed_now(database):
+    world = World(database, lookahead=Lookahead(8, spacing=timedelta(seconds=1)))
+    world.register("etl", *chain(4))
+    world.trigger("etl")
+    seen = []
+    for _ in range(5):
+        seen.append(list(waiting(world)))
+        world.wait(seconds=1)
+    assert seen == [[], ["t1"], ["t1", "t2"], ["t1", "t2", "t3"], ["t1", "t2", "t3"]]

@@ -28,6 +28,8 @@ _TRUCE = timedelta(minutes=5)  # How long none are made after a Pod has found no
 class Lookahead:
     most_pods: int = 0
     suits: Callable[[WorkflowSpec, Task], bool] = lambda _, __: True
+    spacing: timedelta = timedelta(seconds=0.2)
+    """Between a run's Pods. Started all at once they would share the node, and the first would be late."""
     _crowded_until: datetime | None = None
 
     def give_way(self, now: datetime) -> None:
@@ -58,9 +60,16 @@ class Lookahead:
                     continue
                 elif self.suits(run.dag.spec, run.dag.tasks[instance.task_id]):
                     fresh.append(instance)
-        tracked.foreseen.update(fresh[:room])
+        fresh = fresh[:room]
+        if fresh and self.spacing:
+            turn = tracked.next_ahead = tracked.next_ahead or now + self.spacing
+            fresh = fresh[: now >= turn]
+            if fresh:
+                tracked.next_ahead = now + self.spacing
+            alarms.append(tracked.next_ahead)
+        tracked.foreseen.update(fresh)
         tracked.lookahead_alarm = min(alarms + [now + PATIENCE] * bool(fresh), default=None)
-        return fresh[:room]
+        return fresh
 
     def hand_over(self, connection: sa.Connection, tracked: Tracked, instance: Instance, now: datetime) -> bool:
         """Give a task that has just been launched to the Pod that waits for it, if one does."""

@@ -33,6 +33,7 @@ class Tracked:
         self.ahead: dict[Instance, tuple[int, datetime]] = {}  # The launch that waits for each, and since when.
         self.foreseen: set[Instance] = set()  # They have had such a launch, and get no second one.
         self.usual: dict[str, float] | None = None
+        self.next_ahead: datetime | None = None  # The earliest time for another such launch.
         self.lookahead_alarm: datetime | None = None
         for launch in launches.unsettled(connection, row.id):
             self.add(launch)
