@@ -59,6 +59,17 @@ class Faults:
             scale("deployment/dagpod", replicas)
 
     @contextmanager
+    def postgres_down(self):
+        pod = self.postgres()
+        try:
+            signal_pod(pod, signal.SIGSTOP)  # Or it would end tidily once it is scaled down.
+            scale("statefulset/dagpod-postgres", 0)
+            signal_pod(pod, signal.SIGKILL)
+            yield
+        finally:
+            scale("statefulset/dagpod-postgres", 1)
+
+    @contextmanager
     def api_connections_silent(self):
         """The node drops all that the API server sends on the leader's open connections. New ones work."""
 
@@ -90,7 +101,8 @@ class Faults:
     def leader(self):
         def find():
             holders = [row.holder.rpartition("-")[0] for row in self.lease()]
-            return next((pod for pod in self.cluster.operator_pods() if pod["metadata"]["name"] in holders), None)
+            pods = [pod for pod in self.cluster.operator_pods() if pod["status"]["phase"] == "Running"]
+            return next((pod for pod in pods if pod["metadata"]["name"] in holders), None)
 
         return wait_for("a leader", find)
 

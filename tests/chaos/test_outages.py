@@ -5,9 +5,9 @@ from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 
 from dagpod.kube.kinds import SECRET, WORKFLOW, Kind
-from tests.chaos.faults import frozen, scale, signal_pod
+from tests.chaos.faults import frozen, signal_pod
 from tests.cluster.harness.cluster import POSTGRES, SYSTEM, condition
-from tests.cluster.harness.tasks import calling, container, workflow
+from tests.cluster.harness.tasks import bash, calling, container, workflow
 from tests.cluster.harness.tools import command, environment
 from tests.cluster.harness.waiting import wait_for
 from tests.support.certificates import issue
@@ -47,15 +47,32 @@ def assert_whole(run, witness):
 
 def test_a_task_that_ends_while_postgres_is_down_for_a_minute_loses_nothing(cluster, faults, team, witness):
     run = start_two_steps(team, witness)
-    pod = faults.postgres()
-    scale("statefulset/dagpod-postgres", 0)
-    try:
-        signal_pod(pod, signal.SIGKILL)
+    with faults.postgres_down():
         witness.release("held")
         time.sleep(60)
-    finally:
-        scale("statefulset/dagpod-postgres", 1)
     assert_whole(run, witness)
+
+
+def test_a_task_that_is_evicted_while_postgres_is_down_keeps_its_last_lines(faults, team, witness):
+    witness.hold("first")
+    witness.hold("second")
+    steps = f"echo before-$((1)); {calling(witness, 'first')}; echo during-$((2)); {calling(witness, 'second')}"
+    workflow(team, bash(steps))
+    run = team.trigger()
+    wait_for("the first line", lambda: run.pods() and "before-1" in run.stored_log("task"))
+    leader = faults.leader()
+    with faults.postgres_down():
+        witness.release("first")
+        witness.wait_for("second")
+        faults.evict(run.pods()[0])
+        wait_for("the Pod to go", lambda: not run.pods())
+        signal_pod(leader, signal.SIGSTOP)  # So the other replica has to go by what it saw as a follower.
+    try:
+        run.ends("failed")
+    finally:
+        signal_pod(leader, signal.SIGCONT)
+    assert run.status()["failures"][0]["reason"] == "Evicted"
+    assert [run.stored_log("task").count(line) for line in ("before-1", "during-2")] == [1, 1]
 
 
 def test_an_upgrade_that_drains_lets_a_running_task_end_and_the_next_waits(faults, team, witness):

@@ -140,9 +140,9 @@ class Rig:
         found = next(each for each in self.get(kind, name)["status"]["conditions"] if type in (None, each["type"]))
         return found["status"], found["reason"]
 
-    def exit(self, pod, code=0, phase="Succeeded"):
+    def exit(self, pod, code=0, phase="Succeeded", **more):
         """Acts as the kubelet."""
-        task = {"name": "task", "containerID": "id", "state": {"terminated": {"exitCode": code}}}
+        task = {"name": "task", "containerID": "id", "state": {"terminated": {"exitCode": code, **more}}}
         status = {"op": "add", "path": "/status", "value": {"phase": phase, "containerStatuses": [task]}}
         return self.server.patch(kinds.POD, pod, status, {"op": "add", "path": "/spec/nodeName", "value": "node"})
 

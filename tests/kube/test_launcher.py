@@ -2,7 +2,8 @@ import pytest
 
 from dagpod.kube.api import ApiError
 from dagpod.kube.kinds import DAG_RUN, POD, WORKFLOW
-from tests.support.specs import task
+from dagpod.store import launches, logs
+from tests.support.specs import NOW, task
 
 PLAIN = {"container": {"image": "any"}}
 
@@ -154,3 +155,18 @@ def test_a_replica_that_does_not_lead_writes_nothing(rig):
         pass
     assert len(rig.server.writes) == 1
     assert rig.sql("SELECT * FROM workflow") == []
+
+
+@pytest.mark.parametrize(("last_output", "added"), [("ne\ntwo\nthree\ntwo\n", ["three", "two"]), ("two\n", [])])
+def test_a_runner_that_died_unheard_gets_the_lines_that_its_log_lacks_from_its_status(rig, last_output, added):
+    (pod,) = start(rig, task("a"))
+    where = pod["metadata"]
+    with rig.database.begin() as connection:
+        row = launches.claim(connection, where["namespace"], where["name"], where["uid"], "secret", NOW)
+        logs.append(connection, row, 0, b"one\ntwo\n")
+    rig.exit(pod, 137, "Failed", message=last_output)
+    rig.settle()
+    with rig.database.begin() as connection:
+        lines = logs.read(connection, row.id).decode().splitlines()
+    assert [line for line in lines if line and not line.startswith("[")] == ["one", "two", *added]
+    assert ("Kubernetes kept" in "".join(lines)) == bool(added)

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from http import HTTPStatus
 
+from cachetools import LRUCache
+
 from dagpod.kube import kinds, pods, podstatus, policy
 from dagpod.kube.api import Api, ApiError
 from dagpod.kube.janitor import Janitor
@@ -57,18 +59,20 @@ class PodLauncher:
         self._janitor = janitor
         self._lock = threading.Lock()
         self._watched: dict[Name, _Watched] = {}
+        # Pods that were cut short while another replica led. It may have had no way to record what it saw.
+        self._departed: LRUCache[Name, Json] = LRUCache(256)
         mirror.listeners.append(self._notice)
 
     def start(self, launch: Launch) -> None:
         name = _name(launch)
         with self._lock:
-            watched = self._watched.setdefault(name, _Watched(launch))
+            watched = self._watch(launch)
             watched.launch, watched.ended = launch, False
         self.queue.add(name)
 
     def stop(self, launch: Launch) -> None:
         with self._lock:
-            self._watched.setdefault(_name(launch), _Watched(launch)).stopping = True
+            self._watch(launch).stopping = True
         self.queue.add(_name(launch))
 
     def forget(self, launch: Launch) -> None:
@@ -81,6 +85,10 @@ class PodLauncher:
         for name in self._watched.copy():
             self.queue.add(name)
 
+    def _watch(self, launch: Launch) -> _Watched:
+        name = _name(launch)
+        return self._watched.setdefault(name, _Watched(launch, seen=self._departed.pop(name, None)))
+
     def _notice(self, pod: Json) -> None:
         if podstatus.is_over(pod):  # Its share of a quota is about to be free.
             for name, other in self._watched.copy().items():
@@ -89,9 +97,11 @@ class PodLauncher:
                     break
         if watched := self._watched.get(name_of(pod)):
             with self._lock:
-                if not (watched.seen and podstatus.has_exited(watched.seen)):
-                    watched.seen = pod
+                watched.seen = _telling(watched.seen, pod)
             self.queue.add(name_of(pod))
+        elif "deletionTimestamp" in pod["metadata"] and pod.get("status", {}).get("phase") != "Succeeded":
+            with self._lock:
+                self._departed[name_of(pod)] = _telling(self._departed.get(name_of(pod)), pod)
 
     def _look(self, name: Name) -> float | None:
         if not (watched := self._watched.get(name)) or self._lease.epoch is None:
@@ -227,15 +237,23 @@ class PodLauncher:
                 launches.amend(connection, launch.id, *cause)
 
     def _finish(self, watched: _Watched, result: Result) -> None:
+        plain, pod = pods.plain_container(watched.launch), watched.seen
         with self._lease.begin() as connection:
-            if pods.plain_container(watched.launch) and watched.seen and podstatus.never_ran(watched.seen):
+            if plain and pod and podstatus.never_ran(pod):
                 objects.unclaim(connection, watched.launch.id)
+            if not plain and pod and (row := launches.lock(connection, watched.launch.id)) and row.state == "running":
+                logs.recover(connection, row, podstatus.last_output(pod))
             launches.finish(connection, watched.launch.id, result, datetime.now(UTC))
         watched.ended = True
 
 
 def _name(launch: Launch) -> Name:
     return Name(launch.namespace, launch.pod_name)
+
+
+def _telling(earlier: Json | None, later: Json) -> Json:
+    """The first view after the task's exit stands: the Pod's final removal rewrites when it was deleted."""
+    return earlier if earlier and podstatus.has_exited(earlier) else later
 
 
 def _is_verdict(error: ApiError) -> bool:

@@ -71,6 +71,11 @@ def has_exited(pod: Json) -> bool:
     return "terminated" in _task_state(pod) or is_over(pod)
 
 
+def last_output(pod: Json) -> str:
+    """The kubelet puts the last 80 lines or 2 KiB of a failed container's output into its status."""
+    return str(_task_state(pod).get("terminated", {}).get("message", ""))
+
+
 def never_ran(pod: Json) -> bool:
     """Sure that the task's container was never made, and never will be."""
     if "nodeName" not in pod["spec"]:
