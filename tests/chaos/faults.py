@@ -44,6 +44,7 @@ class Faults:
     def upgrade(self, *values):
         settings = [word for value in values for word in ("--set", value)]
         options = ["--namespace", SYSTEM, "--reuse-values", "--disable-openapi-validation"]
+        options.append("--force-conflicts")  # A test that has scaled the operator owns its number of replicas.
         command("helm", "upgrade", "dagpod", "charts/dagpod", *options, *settings)
         command("kubectl", "rollout", "status", "--namespace", SYSTEM, "deployment/dagpod")
         self.cluster.wait_for_operator()
