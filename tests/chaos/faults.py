@@ -58,6 +58,7 @@ class Faults:
             yield
         finally:
             scale("deployment/dagpod", replicas)
+        command("kubectl", "rollout", "status", "--namespace", SYSTEM, "deployment/dagpod")
 
     @contextmanager
     def postgres_down(self):
