@@ -37,6 +37,10 @@ def scale(workload, replicas):
     command("kubectl", "scale", "--namespace", SYSTEM, workload, f"--replicas={replicas}")
 
 
+def wait_for_rollout():
+    command("kubectl", "rollout", "status", "--namespace", SYSTEM, "deployment/dagpod")
+
+
 class Faults:
     def __init__(self, cluster):
         self.cluster = cluster
@@ -46,7 +50,7 @@ class Faults:
         options = ["--namespace", SYSTEM, "--reuse-values", "--disable-openapi-validation"]
         options.append("--force-conflicts")  # A test that has scaled the operator owns its number of replicas.
         command("helm", "upgrade", "dagpod", "charts/dagpod", *options, *settings)
-        command("kubectl", "rollout", "status", "--namespace", SYSTEM, "deployment/dagpod")
+        wait_for_rollout()
         self.cluster.wait_for_operator()
 
     @contextmanager
@@ -58,7 +62,7 @@ class Faults:
             yield
         finally:
             scale("deployment/dagpod", replicas)
-        command("kubectl", "rollout", "status", "--namespace", SYSTEM, "deployment/dagpod")
+        wait_for_rollout()
 
     @contextmanager
     def postgres_down(self):

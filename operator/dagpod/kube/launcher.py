@@ -171,7 +171,7 @@ class PodLauncher:
 
     def _follow(self, watched: _Watched, pod: Json | None) -> float | None:
         plain, now = pods.plain_container(watched.launch), datetime.now(UTC)
-        last = watched.seen if watched.seen and podstatus.has_exited(watched.seen) else pod
+        last = _telling(watched.seen, pod)
         if last is None:
             self._finish(watched, podstatus.vanished(watched.seen))
             return None
@@ -251,7 +251,7 @@ def _name(launch: Launch) -> Name:
     return Name(launch.namespace, launch.pod_name)
 
 
-def _telling(earlier: Json | None, later: Json) -> Json:
+def _telling[View: Json | None](earlier: Json | None, later: View) -> Json | View:
     """The first view after the task's exit stands: the Pod's final removal rewrites when it was deleted."""
     return earlier if earlier and podstatus.has_exited(earlier) else later
 

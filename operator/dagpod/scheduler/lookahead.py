@@ -62,10 +62,11 @@ class Lookahead:
                     fresh.append(instance)
         fresh = fresh[:room]
         if fresh and self.spacing:
-            turn = tracked.next_ahead = tracked.next_ahead or now + self.spacing
-            fresh = fresh[: now >= turn]
-            if fresh:
-                tracked.next_ahead = now + self.spacing
+            tracked.next_ahead = tracked.next_ahead or now + self.spacing
+            if now < tracked.next_ahead:
+                fresh = []
+            else:
+                fresh, tracked.next_ahead = fresh[:1], now + self.spacing
             alarms.append(tracked.next_ahead)
         tracked.foreseen.update(fresh)
         tracked.lookahead_alarm = min(alarms + [now + PATIENCE] * bool(fresh), default=None)
